@@ -1,0 +1,30 @@
+//! The operations of `swoosh bench`, under Criterion: `cargo bench --bench operations`.
+
+#[path = "../crates/cli/src/commands/bench/operations.rs"]
+mod operations;
+
+use criterion::Criterion;
+use swoosh_core::Backend;
+
+use crate::operations::{OPERATIONS, Parties};
+
+fn main() {
+    let mut criterion = Criterion::default().sample_size(20).configure_from_args();
+    let x25519 = operations::x25519();
+    criterion.bench_function("x25519", |bencher| bencher.iter(&x25519));
+
+    for backend in Backend::ALL {
+        if let Err(error) = backend.select() {
+            eprintln!("skipping {backend}: {error}");
+            continue;
+        }
+        for (setting, parties) in [("swoosh", Parties::one_sided()), ("swoosh-x25519", Parties::default_suite())] {
+            let mut group = criterion.benchmark_group(format!("{backend}/{setting}"));
+            for operation in &OPERATIONS {
+                group.bench_function(operation.name, |bencher| bencher.iter(|| (operation.run)(&parties)));
+            }
+            group.finish();
+        }
+    }
+    criterion.final_summary();
+}

@@ -1,0 +1,43 @@
+//! `swoosh pubkey`
+
+use swoosh_core::PublicKey;
+
+use super::{KeyOption, OutputOptions};
+use crate::error::{Error, Result};
+use crate::input::{self, Inputs};
+use crate::output::{Access, Content, Output};
+
+const EXAMPLES: &str = "\
+Examples:
+  swoosh pubkey --key alice.key -o alice.pub    make a lost public key again
+  swoosh pubkey --key alice.key --armor         print it as text";
+
+/// Make the public key of a secret key, with a fresh proof and the same fingerprint
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Pubkey {
+    #[command(flatten)]
+    key: KeyOption,
+
+    #[command(flatten)]
+    output: OutputOptions,
+
+    /// Write text (PEM), not binary
+    #[arg(long)]
+    armor: bool,
+}
+
+impl Pubkey {
+    pub(super) fn run(self) -> Result<()> {
+        let inputs = Inputs::declare([&self.key.path])?;
+        let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
+        let secret = input::secret_key(&self.key.path)?;
+        let public = secret.public_key().map_err(|cause| Error::about(input::name(&self.key.path), cause))?;
+        write(&mut output, &public, self.armor)?;
+        output.commit()
+    }
+}
+
+pub(super) fn write(output: &mut Output, key: &PublicKey, armor: bool) -> Result<()> {
+    if armor { output.write(key.to_pem()) } else { output.write(key.to_cbor()) }
+}

@@ -1,0 +1,179 @@
+//! Failures, their exit statuses, and everything that goes to standard error.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ContextValue};
+use swoosh_core::{Fingerprint, Malformed, Refusal};
+
+use crate::{input, output};
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// The exit statuses that scripts rely on. Where several inputs fail, the greatest is the program's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    System = 1,
+    Usage = 2,
+    Refused = 3,
+    /// What a shell shows for death by SIGPIPE, 128 + 13.
+    ClosedPipe = 141,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Why a command failed. Names are kept as the user gave them, and escaped when a line is printed.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("{0}")]
+    Arguments(clap::Error),
+    #[error("a secret was given where the name of its file belongs")]
+    PastedSecret,
+    #[error("{name} can serve as one input only")]
+    StreamReadTwice { name: String },
+    #[error("{name} is also an input, and will not be written to")]
+    OutputIsInput { name: String },
+    #[error("{name} is named for two outputs")]
+    OutputsCollide { name: String },
+    #[error("{name} already exists")]
+    Exists { name: String },
+    #[error("{name} already exists and holds a key")]
+    HoldsKey { name: String },
+    #[error("{name} is named like a public key, but would hold the secret one")]
+    SecretNamedPublic { name: String },
+    #[error("binary output will not be written to a terminal")]
+    BinaryToTerminal { text_option: &'static str },
+
+    #[error("cannot read {name}: {cause}")]
+    Read { name: String, cause: io::Error },
+    #[error("cannot write to {name}: {cause}")]
+    Write { name: String, cause: io::Error },
+    #[error("the reader closed the pipe")]
+    ClosedPipe,
+
+    #[error("{subject}: {cause}")]
+    Core { subject: String, cause: swoosh_core::Error },
+    #[error("{name}: not a seed, which is exactly 64 hex digits")]
+    BadSeed { name: String },
+    #[error("{name}: the key's fingerprint is {found}, not {expected}")]
+    WrongFingerprint { name: String, found: Fingerprint, expected: Fingerprint },
+    /// Closes a run over many inputs, each of whose failures has been reported already.
+    #[error("{failed} of {total} failed")]
+    SomeFailed { failed: usize, total: usize, status: Status },
+}
+
+impl Error {
+    /// Clap's message has several lines of its own, so the words that it quotes are escaped before it is rendered.
+    pub(crate) fn arguments(mut error: clap::Error) -> Self {
+        for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
+            if let Some(ContextValue::String(word)) = error.get(kind) {
+                error.insert(kind, ContextValue::String(output::printable(word)));
+            }
+        }
+        Self::Arguments(error)
+    }
+
+    pub(crate) fn about(subject: impl Into<String>, cause: swoosh_core::Error) -> Self {
+        Self::Core { subject: subject.into(), cause }
+    }
+
+    pub(crate) fn read(path: &Path, cause: io::Error) -> Self {
+        Self::Read { name: input::name(path), cause }
+    }
+
+    pub(crate) fn write(path: &Path, cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Write { name: output::name(path), cause },
+        }
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        match self {
+            Self::Arguments(_)
+            | Self::PastedSecret
+            | Self::StreamReadTwice { .. }
+            | Self::OutputIsInput { .. }
+            | Self::OutputsCollide { .. }
+            | Self::Exists { .. }
+            | Self::HoldsKey { .. }
+            | Self::SecretNamedPublic { .. }
+            | Self::BinaryToTerminal { .. } => Status::Usage,
+            Self::Read { .. } | Self::Write { .. } => Status::System,
+            Self::ClosedPipe => Status::ClosedPipe,
+            Self::Core { cause: swoosh_core::Error::Usage(_), .. } => Status::Usage,
+            Self::Core { cause: swoosh_core::Error::Randomness, .. } => Status::System,
+            Self::Core { .. } | Self::BadSeed { .. } | Self::WrongFingerprint { .. } => Status::Refused,
+            Self::SomeFailed { status, .. } => *status,
+        }
+    }
+
+    /// Says on standard error what failed, and then what to do about it.
+    pub(crate) fn report(&self) {
+        match self {
+            Self::ClosedPipe | Self::SomeFailed { total: 1, .. } => {}
+            Self::Arguments(error) => error.to_string().lines().for_each(print_line),
+            _ => {
+                note(&self.to_string());
+                if let Some(hint) = self.hint() {
+                    note(&format!("hint: {hint}"));
+                }
+            }
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::BinaryToTerminal { text_option } => return Some(format!("use {text_option}, or -o FILE")),
+            Self::PastedSecret => "give a file name, or give - and send the secret to standard input",
+            Self::StreamReadTwice { .. } => "put the other input in a file",
+            Self::OutputIsInput { .. } | Self::OutputsCollide { .. } => "choose another output with -o",
+            Self::Exists { .. } | Self::HoldsKey { .. } => "choose another output with -o, or replace it with --force",
+            Self::SecretNamedPublic { .. } => "-o names the secret key: -o x.key writes x.key and x.pub",
+            Self::BadSeed { .. } => "`openssl rand -hex 32` makes one",
+            Self::WrongFingerprint { .. } => "do not use this key until its owner has confirmed the fingerprint",
+            Self::Core { cause: swoosh_core::Error::Malformed(fault), .. } => hint_for_malformed(fault),
+            Self::Core { cause: swoosh_core::Error::Refused(refusal), .. } => hint_for_refusal(refusal),
+            _ => return None,
+        };
+        Some(hint.to_owned())
+    }
+}
+
+fn hint_for_malformed(fault: &Malformed) -> &'static str {
+    match fault {
+        Malformed::SecretKeyFound => "use the .pub file, which `swoosh pubkey` can make again, and share only that",
+        Malformed::PublicKeyFound => "use your own .key file",
+        Malformed::UnknownVersion(_) | Malformed::UnknownSuite(_) | Malformed::UnknownType(_) => "upgrade swoosh",
+        Malformed::Damaged => "restore the file from a backup",
+        Malformed::WebPage => "download the file itself, not the page that shows it",
+        Malformed::NotAKey | Malformed::ForeignKey | Malformed::TooLarge => {
+            "check the file's name; `swoosh keygen` makes the keys that swoosh reads"
+        }
+        _ => "get a fresh, whole copy of the file",
+    }
+}
+
+fn hint_for_refusal(refusal: &Refusal) -> &'static str {
+    match refusal {
+        Refusal::SameId => "--key is your own secret key, and --peer is the other party's public key",
+        Refusal::DifferentSuites => "both parties must give `swoosh keygen` the same --suite",
+        Refusal::SameSide => "one party needs a key with the other side, or with --sides both",
+        _ => "do not use this key; its owner can make the file again with `swoosh pubkey`",
+    }
+}
+
+/// Writes one line to standard error, under the program's name.
+pub(crate) fn note(message: &str) {
+    print_line(&format!("swoosh: {message}"));
+}
+
+fn print_line(line: &str) {
+    // If standard error fails there is nowhere left to say so, and the exit status still tells the outcome.
+    let _ = io::stderr().write_all((output::printable(line) + "\n").as_bytes());
+}

@@ -1,0 +1,83 @@
+//! The commands of the `swoosh` program. To use Swoosh from Rust, depend on `swoosh-core`.
+//!
+//! A command reads through `input`, writes through `output` and fails with an `error::Error`. Those three modules
+//! hold the rules that all commands share, and no command prints or exits by itself.
+
+mod commands;
+mod error;
+mod input;
+mod output;
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::Parser;
+use swoosh_core::Backend;
+
+use crate::commands::Command;
+use crate::error::{Error, Result};
+
+const BACKEND_VARIABLE: &str = "SWOOSH_BACKEND";
+const KEY_FILE_VARIABLE: &str = "SWOOSH_KEY_FILE";
+
+const AFTER_HELP: &str = "\
+Examples:
+  swoosh keygen alice                             Alice makes her keys and publishes alice.pub
+  swoosh keygen bob                               Bob does the same
+  swoosh derive --key alice.key --peer bob.pub    Alice gets the shared key
+  swoosh derive --key bob.key --peer alice.pub    Bob gets the same one
+
+Environment:
+  SWOOSH_KEY_FILE    the secret key file, when --key is not given
+  SWOOSH_BACKEND     portable, avx2 or avx512, in place of the fastest that this CPU has
+
+Exit status:
+  0 done, 1 a file cannot be read or written, 2 wrong usage, 3 refused, 141 closed pipe";
+
+/// Post-quantum non-interactive key exchange: two published keys give one shared key
+#[derive(Parser)]
+#[command(name = "swoosh", bin_name = "swoosh", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Runs the command that the process's arguments name, reports any failure, and returns the exit status.
+///
+/// Every secret has been wiped and every unfinished output removed by the time it returns.
+pub fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            error.report();
+            error.status().into()
+        }
+    }
+}
+
+fn run() -> Result<()> {
+    refuse_pasted_secret()?;
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() => return Err(Error::arguments(error)),
+        Err(help) => return help.print().map_err(|cause| Error::write(output::STDOUT.as_ref(), cause)),
+    };
+    select_backend()?;
+    cli.command.run()
+}
+
+/// Messages quote arguments, so `--key "$(cat alice.key)"` must be stopped before anything else looks at it.
+fn refuse_pasted_secret() -> Result<()> {
+    let mut words = env::args_os().chain(env::var_os(KEY_FILE_VARIABLE));
+    if words.any(|word| word.to_string_lossy().contains("BEGIN SWOOSH SECRET KEY")) {
+        return Err(Error::PastedSecret);
+    }
+    Ok(())
+}
+
+fn select_backend() -> Result<()> {
+    let Some(name) = env::var_os(BACKEND_VARIABLE).filter(|name| !name.is_empty()) else {
+        return Ok(());
+    };
+    name.to_string_lossy().parse().and_then(Backend::select).map_err(|cause| Error::about(BACKEND_VARIABLE, cause))
+}

@@ -1,0 +1,118 @@
+//! Atomic, durable replacement of one file: write beside it, sync, rename, sync the directory.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{self, Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
+pub(super) struct StagedFile {
+    temporary: NamedTempFile,
+    directory: File,
+    target: PathBuf,
+    overwrite: bool,
+}
+
+pub(super) enum Which {
+    First,
+    Second,
+}
+
+/// Takes a rename back.
+enum Undo {
+    Remove(PathBuf),
+    Restore(StagedFile),
+}
+
+impl StagedFile {
+    pub(super) fn new(path: &Path, mode: u32, overwrite: bool) -> io::Result<Self> {
+        let path = follow_links(path)?;
+        let (Some(parent), Some(name), false) =
+            (path.parent(), path.file_name(), path.as_os_str().as_bytes().ends_with(b"/"))
+        else {
+            return Err(io::ErrorKind::IsADirectory.into());
+        };
+        let parent = parent.canonicalize()?;
+        let directory = File::open(&parent)?;
+        // Unlike `tempfile_in`, `make_in` keeps the temporary name, which means nothing to users, out of its errors.
+        let temporary = tempfile::Builder::new()
+            .prefix(".swoosh-")
+            .make_in(&parent, |name| File::options().write(true).create_new(true).mode(mode).open(name))?;
+        Ok(Self { temporary, directory, target: parent.join(name), overwrite })
+    }
+
+    pub(super) fn file(&self) -> &File {
+        self.temporary.as_file()
+    }
+
+    /// The file's future name, free of links.
+    pub(super) fn target(&self) -> &Path {
+        &self.target
+    }
+
+    pub(super) fn commit(self) -> io::Result<()> {
+        self.file().sync_all()?;
+        self.rename()?.sync_all()
+    }
+
+    /// Renames both files or neither. An error tells which of the two failed.
+    pub(super) fn commit_with(self, second: Self) -> Result<(), (Which, io::Error)> {
+        let (in_first, in_second) = (|cause| (Which::First, cause), |cause| (Which::Second, cause));
+        // Everything slow comes first, so that a crash has only the moment between two renames to strike in.
+        let undo = self.prepare_undo().map_err(in_first)?;
+        self.file().sync_all().map_err(in_first)?;
+        second.file().sync_all().map_err(in_second)?;
+        let first_directory = self.rename().map_err(in_first)?;
+        let second_directory = second.rename().inspect_err(|_| undo.apply()).map_err(in_second)?;
+        first_directory.sync_all().map_err(in_first)?;
+        second_directory.sync_all().map_err(in_second)
+    }
+
+    /// Returns the directory, which must be synced for the new name to last.
+    fn rename(self) -> io::Result<File> {
+        if self.overwrite {
+            self.temporary.persist(&self.target)?;
+        } else {
+            self.temporary.persist_noclobber(&self.target)?;
+        }
+        Ok(self.directory)
+    }
+
+    /// Keeps a copy of whatever the commit is going to replace.
+    fn prepare_undo(&self) -> io::Result<Undo> {
+        let mut old = match File::open(&self.target) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Undo::Remove(self.target.clone())),
+            opened => opened?,
+        };
+        let mode = old.metadata()?.permissions().mode();
+        let copy = Self::new(&self.target, mode, true)?;
+        io::copy(&mut old, &mut copy.file())?;
+        Ok(Undo::Restore(copy))
+    }
+}
+
+impl Undo {
+    /// Does what it can. The failure that made it necessary is the one to report.
+    fn apply(self) {
+        let _ = match self {
+            Self::Remove(path) => fs::remove_file(path),
+            Self::Restore(copy) => copy.commit(),
+        };
+    }
+}
+
+/// Where a chain of links ends, whether or not a file is there. The link is kept and its target replaced.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    // Linux gives up after as many.
+    const MAX_LINKS: usize = 40;
+    let mut path = path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}

@@ -1,0 +1,5 @@
+//! The `swoosh` program.
+
+fn main() -> std::process::ExitCode {
+    swoosh_cli::main()
+}

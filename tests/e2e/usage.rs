@@ -1,0 +1,42 @@
+//! Help, wrong usage, and what messages do with the user's text.
+
+use crate::harness::{BOB, Run, Sandbox};
+
+#[test]
+fn every_help_page_has_examples() {
+    let sandbox = Sandbox::empty();
+    let help = sandbox.run("--help").text();
+    assert!(help.contains("Examples:\n  swoosh "));
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    assert!(commands.contains(&"derive"));
+    for command in commands.into_iter().filter(|command| *command != "help") {
+        assert!(sandbox.run(&format!("{command} --help")).text().contains(&format!("Examples:\n  swoosh {command}")));
+    }
+    assert_eq!(sandbox.run("--version").text(), format!("swoosh {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn wrong_usage_exits_2_and_names_the_fault() {
+    let sandbox = Sandbox::empty();
+    sandbox.refuses("", 2, "Usage");
+    sandbox.refuses("keygne", 2, "keygen");
+    sandbox.refuses("verify", 2, "FILE");
+    sandbox.refuses("keygen a/b", 2, "'/'");
+    sandbox.refuses(&format!("keygen {}", "a".repeat(129)), 2, "128");
+    sandbox.refuses("keygen a --suite rsa", 2, "--suite");
+    sandbox.refuses("keygen a --sides top", 2, "--sides");
+}
+
+#[test]
+fn names_cannot_steer_a_terminal_or_forge_a_line() {
+    const NAME: &str = "a\x1b[2J\r\u{202e}\nforged";
+    let sandbox = Sandbox::empty();
+    let run = |command| sandbox.command(command).arg(NAME).outcome();
+    let mut messages = vec![run("inspect").fails(1, "forged").stderr, run("keygen").fails(2, "forged").stderr];
+    sandbox.write(NAME, BOB.public.to_cbor());
+    messages.push(run("verify").text());
+    for message in messages {
+        assert!(!message.contains(['\x1b', '\r', '\u{202e}']) && !message.contains("\nforged"), "{message:?}");
+    }
+}

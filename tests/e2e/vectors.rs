@@ -1,0 +1,103 @@
+//! The program against the values and key files of an independent implementation.
+//!
+//! The key files are too large to keep here. They are read from `../shared/vectors`, if that exists.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::Value;
+
+use crate::harness::{Sandbox, repository, skip};
+
+fn vectors(section: &str) -> Vec<Value> {
+    let json = fs::read(repository().join("crates/core/tests/vectors.json")).unwrap();
+    let entries = serde_json::from_slice::<Value>(&json).unwrap()[section].as_array().unwrap().clone();
+    assert!(!entries.is_empty());
+    entries
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// Key files are named after the part of the id before any `@`.
+fn stem(id: &Value) -> &str {
+    text(id).split('@').next().unwrap()
+}
+
+/// A sandbox in which `valid` and `invalid` lead to the outside key files.
+fn outside_files() -> Option<Sandbox> {
+    let directory = repository().join("../shared/vectors");
+    if !directory.is_dir() {
+        skip("the outside key files: ../shared/vectors does not exist");
+        return None;
+    }
+    let sandbox = Sandbox::empty();
+    for name in ["valid", "invalid"] {
+        symlink(directory.join(name), sandbox.path(name)).unwrap();
+    }
+    Some(sandbox)
+}
+
+fn files_in(sandbox: &Sandbox, directory: &str) -> Vec<String> {
+    let entries = fs::read_dir(sandbox.path(directory)).unwrap();
+    entries.map(|entry| format!("{directory}/{}", entry.unwrap().file_name().display())).collect()
+}
+
+/// The two ends of each pair take turns at its known outputs.
+fn assert_known_outputs(sandbox: &Sandbox, directory: &str) {
+    for pair in vectors("pairs") {
+        for (turn, case) in pair["outputs"].as_array().unwrap().iter().enumerate() {
+            let (own, peer) = (stem(&pair["ids"][turn % 2]), stem(&pair["ids"][1 - turn % 2]));
+            let keys = format!("--key {directory}/{own}.key --peer {directory}/{peer}.pub");
+            let options = format!("--context={} --length {}", text(&case["context"]), case["length"]);
+            assert_eq!(sandbox.run(&format!("derive {keys} {options}")).text().trim_end(), case["output"], "{keys}");
+        }
+    }
+}
+
+#[test]
+fn the_seeds_give_the_known_fingerprints_and_outputs() {
+    let sandbox = Sandbox::empty();
+    for key in vectors("keys") {
+        sandbox.write("seed", text(&key["seed"]));
+        let [id, suite, sides] = ["id", "suite", "sides"].map(|field| text(&key[field]));
+        let keygen =
+            format!("keygen {id} --suite {suite} --sides {sides} --seed-file seed -o {}.key", stem(&key["id"]));
+        assert_eq!(sandbox.run(&keygen).text().trim_end(), key["fingerprint"]);
+    }
+    assert_known_outputs(&sandbox, ".");
+}
+
+#[test]
+fn every_valid_outside_file_is_accepted() {
+    let Some(sandbox) = outside_files() else { return };
+    let keys = vectors("keys");
+    for file in files_in(&sandbox, "valid") {
+        let described = sandbox.run(&format!("inspect --json {file}")).json();
+        let known = keys.iter().find(|key| key["id"] == described["id"]).unwrap();
+        assert_eq!(described["fingerprint"], known["fingerprint"], "{file}");
+    }
+    assert_eq!(sandbox.shell("swoosh verify valid/*.pub").text().lines().count(), keys.len());
+    assert_known_outputs(&sandbox, "valid");
+}
+
+#[test]
+fn every_invalid_outside_file_is_refused() {
+    let Some(sandbox) = outside_files() else { return };
+    let files = files_in(&sandbox, "invalid");
+    assert_eq!(files.len(), vectors("invalid").len());
+    for file in files {
+        // This prefix blames the file itself. Keys that merely do not pair are named together.
+        let blamed = format!("swoosh: {file}: ");
+        if file.ends_with(".key") {
+            sandbox
+                .refuses(&format!("derive --key {file} --peer valid/bob.pub -o out"), 3, &blamed)
+                .fails(3, "damaged");
+            sandbox.refuses(&format!("pubkey --key {file} -o out"), 3, &blamed);
+        } else {
+            sandbox.refuses(&format!("verify {file}"), 3, &blamed);
+            sandbox.refuses(&format!("derive --key valid/carol.key --peer {file} -o out"), 3, &blamed);
+        }
+    }
+}
