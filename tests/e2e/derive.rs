@@ -78,3 +78,11 @@ fn every_backend_gives_the_same_key_or_is_refused() {
     assert_eq!(with("").text(), shared_line());
     with("abacus").fails(2, "SWOOSH_BACKEND");
 }
+
+#[test]
+fn a_whole_exchange_fits_a_256_kib_stack() {
+    let script = "ulimit -s 256; swoosh keygen carol > /dev/null
+        swoosh derive --key carol.key --peer bob.pub; swoosh derive --key bob.key --peer carol.pub";
+    let text = Sandbox::with_keys().shell(script).text();
+    assert!(matches!(text.lines().collect::<Vec<_>>()[..], [carol, bob] if carol == bob), "{text}");
+}
