@@ -1,0 +1,52 @@
+//! Keccak in eight lanes, and the moves between messages and lanes.
+
+use std::arch::x86_64::{_mm512_xor_si512 as xor, *};
+
+use bytemuck::cast;
+
+use super::vector::{load_transposed, splat, store_transposed};
+
+crate::keccak::define_keccak_f!("avx512f", __m512i);
+
+#[target_feature(enable = "avx512f")]
+pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
+    let mut state = cast(*states);
+    keccak_f(&mut state);
+    *states = cast(state);
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub(super) fn absorb(states: &mut [[u64; 8]; 25], messages: &[u8], stride: usize, len: usize) {
+    for (words, offset) in states.as_chunks_mut::<8>().0.iter_mut().zip((0..len).step_by(64)) {
+        let block = load_transposed(&messages[offset..], stride, (len - offset).min(64));
+        for (word, input) in words.iter_mut().zip(block) {
+            *word = cast(xor(cast(*word), input));
+        }
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub(super) fn squeeze(states: &[[u64; 8]; 25], outputs: &mut [u8], stride: usize, len: usize) {
+    for (words, offset) in states.as_chunks::<8>().0.iter().zip((0..len).step_by(64)) {
+        store_transposed(cast(*words), &mut outputs[offset..], stride, (len - offset).min(64));
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn xor3(a: __m512i, b: __m512i, c: __m512i) -> __m512i {
+    _mm512_ternarylogic_epi64::<{ 0xf0 ^ 0xcc ^ 0xaa }>(a, b, c)
+}
+
+/// The count is a constant once the round is unrolled, so this becomes an immediate rotation.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn rotate(a: __m512i, bits: i64) -> __m512i {
+    _mm512_rolv_epi64(a, _mm512_set1_epi64(bits))
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn chi(a: __m512i, b: __m512i, c: __m512i) -> __m512i {
+    _mm512_ternarylogic_epi64::<{ 0xf0 ^ (!0xcc & 0xaa) }>(a, b, c)
+}

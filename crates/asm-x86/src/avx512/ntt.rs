@@ -1,0 +1,94 @@
+//! The NTT, as two transforms of 128 points: one on the even values and one on the odd.
+//!
+//! They have Pease's constant geometry. Every layer pairs slot i with slot i + 64 and interleaves the results, which
+//! rotates the seven index bits by one. So no butterfly lies within a vector, and seven layers restore the order.
+
+use std::array::from_fn;
+
+use bytemuck::{Zeroable, bytes_of_mut};
+use zeroize::zeroize_bytes;
+
+use super::field::Lanes;
+use super::poly::Poly;
+use super::vector::{deinterleave, interleave};
+
+/// The NTT's constants in lanes.
+pub struct Twiddles {
+    /// In layer l, butterfly i belongs to block i mod 2ˡ.
+    forward: [[Lanes; 8]; 7],
+    inverse: [[Lanes; 8]; 7],
+    scale: Lanes,
+    pub(super) slots: [Lanes; 16],
+}
+
+impl Twiddles {
+    /// Takes values below q in little-endian words: the twiddle of block b of layer l at index 2ˡ + b and its inverse,
+    /// the value of X² in each slot, and 1/128.
+    pub fn new(
+        forward: &[[u64; 4]; 128],
+        inverse: &[[u64; 4]; 128],
+        slots: &[[u64; 4]; 128],
+        scale: [u64; 4],
+    ) -> Box<Self> {
+        let by_layer = |roots: &[[u64; 4]; 128]| {
+            let root = |layer: usize, butterfly: usize| roots[(1 << layer) + butterfly % (1 << layer)];
+            from_fn(|layer| from_fn(|group| Lanes::from_words(from_fn(|lane| root(layer, 8 * group + lane)))))
+        };
+        Box::new(Self {
+            forward: by_layer(forward),
+            inverse: by_layer(inverse),
+            scale: Lanes::from_words([scale; 8]),
+            slots: from_fn(|group| Lanes::from_words(slots.as_chunks().0[group])),
+        })
+    }
+}
+
+/// Limbs start below 2⁴⁴ and grow by less than 2⁴⁶ a layer, so they stay below 2⁴⁹ without carries.
+#[target_feature(enable = "avx512f")]
+#[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
+pub(super) fn forward(poly: &mut Poly, twiddles: &Twiddles) {
+    let mut scratch = Poly::zeroed();
+    let (mut from, mut to) = (&mut *poly, &mut scratch);
+    for layer in &twiddles.forward {
+        for (group, &twiddle) in layer.iter().enumerate() {
+            for parity in 0..2 {
+                let (a, b) = (from.0[group][parity], from.0[group + 8][parity].times(twiddle));
+                let (sum, difference) = (a.plus(b), a.minus(b));
+                for i in 0..5 {
+                    (to.0[2 * group][parity].0[i], to.0[2 * group + 1][parity].0[i]) =
+                        interleave(sum.0[i], difference.0[i]);
+                }
+            }
+        }
+        (from, to) = (to, from);
+    }
+    for (out, value) in poly.0.as_flattened_mut().iter_mut().zip(scratch.0.as_flattened()) {
+        *out = value.tighten();
+    }
+    zeroize_bytes(bytes_of_mut(&mut scratch));
+}
+
+/// Every layer takes and gives tight values.
+#[target_feature(enable = "avx512f")]
+#[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
+pub(super) fn inverse(poly: &mut Poly, twiddles: &Twiddles) {
+    let mut scratch = Poly::zeroed();
+    let (mut from, mut to) = (&mut *poly, &mut scratch);
+    for layer in twiddles.inverse.iter().rev() {
+        for (group, &twiddle) in layer.iter().enumerate() {
+            for parity in 0..2 {
+                let (mut a, mut b) = (from.0[2 * group][parity], from.0[2 * group + 1][parity]);
+                for i in 0..5 {
+                    (a.0[i], b.0[i]) = deinterleave(a.0[i], b.0[i]);
+                }
+                to.0[group][parity] = a.plus(b).tighten();
+                to.0[group + 8][parity] = a.minus(b).times(twiddle);
+            }
+        }
+        (from, to) = (to, from);
+    }
+    for (out, value) in poly.0.as_flattened_mut().iter_mut().zip(scratch.0.as_flattened()) {
+        *out = value.times(twiddles.scale);
+    }
+    zeroize_bytes(bytes_of_mut(&mut scratch));
+}

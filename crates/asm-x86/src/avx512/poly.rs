@@ -1,0 +1,105 @@
+//! Ring elements in lanes: packing, sums and the inner product.
+
+use std::arch::x86_64::{_mm512_or_si512 as or, *};
+
+use bytemuck::{Pod, Zeroable, cast};
+
+use super::field::{LIMB_BITS, Lanes, Product, TOP_BITS};
+use super::ntt::Twiddles;
+use super::vector::{deinterleave, load_transposed, low_bits, shl, shr, splat, store_transposed};
+
+/// The bytes of a slot: two values of 27 bytes.
+const SLOT_BYTES: usize = 54;
+
+/// 256 tight values modulo q. Values 2i and 2i + 1 form slot i; each group has the even, then the odd values of 8 slots.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Poly(pub(super) [[Lanes; 2]; 16]);
+
+/// Where limb `i` of the even or odd value starts in a packed slot, as a word and a shift.
+const fn position(parity: usize, i: usize) -> (usize, usize) {
+    let bit = 216 * parity + LIMB_BITS * i;
+    (bit / 64, bit % 64)
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub(super) fn unpack(out: &mut Poly, bytes: &[u8; 6912]) {
+    for (group, bytes) in out.0.iter_mut().zip(bytes.as_chunks::<{ 8 * SLOT_BYTES }>().0) {
+        let words = load_transposed(bytes, SLOT_BYTES, SLOT_BYTES);
+        for (parity, value) in group.iter_mut().enumerate() {
+            for i in 0..5 {
+                let (word, shift) = position(parity, i);
+                let bits = or(shr(words[word], shift), shl(words[word + 1], 64 - shift));
+                value.0[i] = low_bits(bits, if i < 4 { LIMB_BITS } else { TOP_BITS });
+            }
+        }
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+pub(super) fn pack(bytes: &mut [u8; 6912], poly: &Poly) {
+    for (group, bytes) in poly.0.iter().zip(bytes.as_chunks_mut::<{ 8 * SLOT_BYTES }>().0) {
+        let mut words = [splat(0); 8];
+        for (parity, value) in group.iter().enumerate() {
+            for (i, limb) in value.canonical().0.into_iter().enumerate() {
+                let (word, shift) = position(parity, i);
+                words[word] = or(words[word], shl(limb, shift));
+                words[word + 1] = or(words[word + 1], shr(limb, 64 - shift));
+            }
+        }
+        store_transposed(words, bytes, SLOT_BYTES, SLOT_BYTES);
+    }
+}
+
+#[target_feature(enable = "avx512f")]
+pub(super) fn lift(out: &mut Poly, values: &[i8; 256]) {
+    for (group, values) in out.0.iter_mut().zip(values.as_chunks::<16>().0) {
+        let values: __m128i = cast(*values);
+        let second = _mm_unpackhi_epi64(values, values);
+        let (even, odd) = deinterleave(_mm512_cvtepi8_epi64(values), _mm512_cvtepi8_epi64(second));
+        *group = [Lanes::from_small(even), Lanes::from_small(odd)];
+    }
+}
+
+#[target_feature(enable = "avx512f")]
+pub(super) fn add(sum: &mut Poly, other: &Poly) {
+    for (sum, other) in sum.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+        *sum = sum.plus(*other).tighten();
+    }
+}
+
+/// Karatsuba in each slot: with X² = γ, Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X.
+///
+/// One sum fills 18 registers, so the three take turns over a group while it is in the first-level cache.
+#[target_feature(enable = "avx512f")]
+#[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
+pub(super) fn inner_product(sum: &mut Poly, terms: &[(&Poly, &Poly)], twiddles: &Twiddles) {
+    assert!(terms.len() <= 64);
+    for (group, [constant, linear]) in sum.0.iter_mut().enumerate() {
+        let mut straight = [Lanes::zeroed(); 2];
+        for (parity, straight) in straight.iter_mut().enumerate() {
+            let mut product = Product::zeroed();
+            for (a, b) in terms {
+                // The terms are too many streams for the hardware to follow.
+                prefetch(&a.0[(group + 1) % 16][parity]);
+                product.accumulate(a.0[group][parity], b.0[group][parity]);
+            }
+            *straight = product.reduce();
+        }
+        let mut crossed = Product::zeroed();
+        for (a, b) in terms {
+            let (a, b) = (&a.0[group], &b.0[group]);
+            crossed.accumulate(a[0].plus(a[1]), b[0].plus(b[1]));
+        }
+        *constant = constant.plus(straight[0]).plus(straight[1].times(twiddles.slots[group])).tighten();
+        *linear = linear.plus(crossed.reduce()).minus(straight[0].plus(straight[1])).tighten();
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn prefetch(value: &Lanes) {
+    for limb in &value.0 {
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(limb).cast());
+    }
+}

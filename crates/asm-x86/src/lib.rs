@@ -1,0 +1,19 @@
+//! The x86-64 kernels of `swoosh-core`, and the only crate of the project with `unsafe` code.
+//!
+//! Every kernel is a safe method of a token, [`Avx2`] or [`Avx512`], that only CPU detection can make. The ranges that a
+//! kernel states decide whether its result is right, never whether it is memory safe. Each has a plain twin in
+//! `swoosh-core`, whose tests compare the two.
+//!
+//! This crate is internal to `swoosh-core` and has no stable interface. It is empty on other CPUs.
+
+#![cfg(target_arch = "x86_64")]
+
+mod avx2;
+mod avx512;
+mod cpu;
+mod keccak;
+pub mod memcheck;
+mod small_field;
+
+pub use avx512::{Poly, Twiddles};
+pub use cpu::{Avx2, Avx512};
