@@ -1,0 +1,71 @@
+//! The kernels that the engine is written over, and the choice between their implementations.
+
+mod choice;
+mod portable;
+mod roots;
+#[cfg(test)]
+mod tests;
+mod words;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use bytemuck::Pod;
+
+pub use choice::Backend;
+pub(crate) use choice::{PerBackend, with_kernels};
+pub(crate) use portable::Portable;
+
+use crate::ring::{DEGREE, ELEMENT_BYTES};
+use crate::small_field::Fp;
+
+/// How many Keccak states are permuted together.
+pub(crate) const KECCAK_LANES: usize = 8;
+/// `states[i][lane]` is word i of one state.
+pub(crate) type KeccakStates = [[u64; KECCAK_LANES]; 25];
+
+/// Slices of the small field come in multiples of this many elements.
+pub(crate) const SMALL_LANES: usize = 16;
+
+/// Whole-polynomial and whole-batch operations. All run in constant time, and all backends give the same bytes.
+pub(crate) trait Kernels: Copy + Send + Sync + 'static {
+    const BACKEND: Backend;
+
+    /// 256 values modulo q, in the backend's own limbs and not necessarily reduced. All-zero bytes are zero.
+    type Poly: Pod + Send + Sync;
+
+    /// Reads 256 values, ignoring the top two bits of each.
+    fn unpack(self, out: &mut Self::Poly, bytes: &[u8; ELEMENT_BYTES]);
+
+    /// Writes the representatives below q.
+    fn pack(self, bytes: &mut [u8; ELEMENT_BYTES], poly: &Self::Poly);
+
+    /// Takes small signed integers modulo q.
+    fn lift(self, out: &mut Self::Poly, values: &[i8; DEGREE]);
+
+    fn add(self, sum: &mut Self::Poly, other: &Self::Poly);
+
+    fn ntt(self, poly: &mut Self::Poly);
+
+    fn inverse_ntt(self, poly: &mut Self::Poly);
+
+    /// Adds the products of at most 64 pairs to `sum`, all in NTT form.
+    fn inner_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]);
+
+    fn keccak_f(self, states: &mut KeccakStates);
+
+    /// XORs `len` bytes, at most the rate, from `messages[lane·stride..]` into the start of each state.
+    fn absorb(self, states: &mut KeccakStates, messages: &[u8], stride: usize, len: usize) {
+        portable::absorb(states, messages, stride, len);
+    }
+
+    /// Copies the first `len` bytes, at most the rate, of each state to `outputs[lane·stride..]`.
+    fn squeeze(self, states: &KeccakStates, outputs: &mut [u8], stride: usize, len: usize) {
+        portable::squeeze(states, outputs, stride, len);
+    }
+
+    /// (low, high) ← (low + twiddle·high, low − twiddle·high), for a public twiddle.
+    fn butterflies(self, low: &mut [Fp], high: &mut [Fp], twiddle: Fp);
+
+    /// `out[i]` ← Σₖ `factors[k]`·`rows[k·stride + i]`.
+    fn combine(self, out: &mut [Fp], rows: &[Fp], stride: usize, factors: &[Fp]);
+}

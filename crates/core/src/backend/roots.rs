@@ -1,0 +1,32 @@
+//! The constants of the NTT, computed from ζ.
+
+use std::array::from_fn;
+use std::sync::LazyLock;
+
+use crate::field::Fq;
+
+/// ζ, which has order 256.
+const ZETA: Fq = Fq([0xdec5_e974_f6dd_8b42, 0x174a_d5ff_278b_6e78, 0x3e4b_a4e0_3951_9b17, 0x7d80]);
+
+/// All values are below q.
+pub(super) struct Roots {
+    /// ζ^rev(k): the twiddle of block b in layer l is at k = 2ˡ + b.
+    pub(super) forward: [Fq; 128],
+    pub(super) inverse: [Fq; 128],
+    /// ζ^(2·rev(i) + 1), the value of X² in slot i.
+    pub(super) slots: [Fq; 128],
+    /// 1/128, which undoes the doubling in seven inverse layers.
+    pub(super) scale: Fq,
+}
+
+pub(super) static ROOTS: LazyLock<Box<Roots>> = LazyLock::new(|| {
+    let powers: Vec<Fq> = std::iter::successors(Some(Fq::ONE), |power| Some(power.times(ZETA))).take(257).collect();
+    let rev = |i: usize| usize::from((i as u8).reverse_bits() >> 1);
+    Box::new(Roots {
+        forward: from_fn(|k| powers[rev(k)]),
+        inverse: from_fn(|k| powers[256 - rev(k)]),
+        slots: from_fn(|i| powers[2 * rev(i) + 1]),
+        // (q − 1)/128 = 2²⁰⁷ − 2 is −1/128.
+        scale: Fq([0, 0, 0, 1 << (207 - 192)]).minus(Fq([2, 0, 0, 0])).negated(),
+    })
+});

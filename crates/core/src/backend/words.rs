@@ -1,0 +1,140 @@
+//! The ring kernels on 64-bit words, shared by the backends that differ only in how they multiply.
+
+use super::roots::ROOTS;
+use crate::field::{self, Fq, VALUE_BYTES, Wide};
+use crate::ring::{DEGREE, ELEMENT_BYTES};
+use crate::secret::Wiped;
+
+/// 256 values below 2q.
+pub(super) type Poly = [Fq; DEGREE];
+
+pub(super) trait Multiplier: Copy {
+    /// The product of values below 2²²⁴, over the integers.
+    fn widening_mul(self, a: &Fq, b: &Fq) -> Wide;
+
+    /// The product, below 2q.
+    #[inline(always)]
+    fn mul(self, a: &Fq, b: &Fq) -> Fq {
+        Fq::reduce(self.widening_mul(a, b))
+    }
+}
+
+/// Implements the ring methods of `Kernels` for a [`Multiplier`].
+macro_rules! ring_kernels {
+    () => {
+        type Poly = words::Poly;
+
+        fn unpack(self, out: &mut Self::Poly, bytes: &[u8; ELEMENT_BYTES]) {
+            words::unpack(out, bytes);
+        }
+
+        fn pack(self, bytes: &mut [u8; ELEMENT_BYTES], poly: &Self::Poly) {
+            words::pack(bytes, poly);
+        }
+
+        fn lift(self, out: &mut Self::Poly, values: &[i8; DEGREE]) {
+            words::lift(out, values);
+        }
+
+        fn add(self, sum: &mut Self::Poly, other: &Self::Poly) {
+            words::add(sum, other);
+        }
+
+        fn ntt(self, poly: &mut Self::Poly) {
+            words::ntt(self, poly);
+        }
+
+        fn inverse_ntt(self, poly: &mut Self::Poly) {
+            words::inverse_ntt(self, poly);
+        }
+
+        fn inner_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]) {
+            words::inner_product(self, sum, terms);
+        }
+    };
+}
+pub(super) use ring_kernels;
+
+pub(super) fn unpack(out: &mut Poly, bytes: &[u8; ELEMENT_BYTES]) {
+    for (value, bytes) in out.iter_mut().zip(bytes.as_chunks().0) {
+        *value = Fq::from_bytes(bytes);
+    }
+}
+
+pub(super) fn pack(bytes: &mut [u8; ELEMENT_BYTES], poly: &Poly) {
+    for (bytes, value) in bytes.as_chunks_mut::<VALUE_BYTES>().0.iter_mut().zip(poly) {
+        *bytes = value.to_bytes();
+    }
+}
+
+pub(super) fn lift(out: &mut Poly, values: &[i8; DEGREE]) {
+    for (out, &value) in out.iter_mut().zip(values) {
+        *out = Fq::from_small(value);
+    }
+}
+
+pub(super) fn add(sum: &mut Poly, other: &Poly) {
+    for (sum, &other) in sum.iter_mut().zip(other) {
+        *sum = sum.plus(other).folded();
+    }
+}
+
+/// Cooley–Tukey. Values grow by at most 2q a layer, to below 16q, and are folded once at the end.
+pub(super) fn ntt(multiplier: impl Multiplier, poly: &mut Poly) {
+    for layer in 0..7 {
+        let half = DEGREE >> (layer + 1);
+        for (block, twiddle) in poly.chunks_exact_mut(2 * half).zip(&ROOTS.forward[1 << layer..]) {
+            let (low, high) = block.split_at_mut(half);
+            for (low, high) in low.iter_mut().zip(high) {
+                let product = multiplier.mul(high, twiddle);
+                (*low, *high) = (low.plus(product), low.plus(Fq::multiple_of_q(2)).minus(product));
+            }
+        }
+    }
+    for value in poly {
+        *value = value.folded();
+    }
+}
+
+/// Gentleman–Sande. Sums double in each layer, to below 256q < 2²²², and are reduced by the final scaling.
+pub(super) fn inverse_ntt(multiplier: impl Multiplier, poly: &mut Poly) {
+    for layer in (0..7).rev() {
+        let half = DEGREE >> (layer + 1);
+        for (block, twiddle) in poly.chunks_exact_mut(2 * half).zip(&ROOTS.inverse[1 << layer..]) {
+            let (low, high) = block.split_at_mut(half);
+            for (low, high) in low.iter_mut().zip(high) {
+                let difference = low.plus(Fq::multiple_of_q(128)).minus(*high);
+                (*low, *high) = (low.plus(*high), multiplier.mul(&difference, twiddle));
+            }
+        }
+    }
+    let scale = &ROOTS.scale;
+    for value in poly {
+        *value = multiplier.mul(value, scale);
+    }
+}
+
+/// Karatsuba in each slot: with X² = γ, Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X.
+///
+/// The three sums stay unreduced: 64 products of values below 4q are below 2⁴³⁸. Terms are read one after the other,
+/// which the hardware can prefetch, while the 21 KB of sums stay in the first-level cache.
+pub(super) fn inner_product(multiplier: impl Multiplier, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
+    assert!(terms.len() <= 64);
+    let mut sums = Wiped::<[Wide; 3]>::zeroed(DEGREE / 2);
+    for (a, b) in terms {
+        let slots = a.as_chunks().0.iter().zip(b.as_chunks().0);
+        for ([constants, linears, crossed], ([a0, a1], [b0, b1])) in sums.iter_mut().zip(slots) {
+            let (a_sum, b_sum) = (a0.plus(*a1), b0.plus(*b1));
+            *constants = field::add(*constants, multiplier.widening_mul(a0, b0));
+            *linears = field::add(*linears, multiplier.widening_mul(a1, b1));
+            *crossed = field::add(*crossed, multiplier.widening_mul(&a_sum, &b_sum));
+        }
+    }
+    let slots = sum.as_chunks_mut().0.iter_mut().zip(&ROOTS.slots);
+    for (([constant, linear], gamma), &[constants, linears, crossed]) in slots.zip(sums.iter()) {
+        let wrapped = multiplier.widening_mul(&Fq::reduce(linears), gamma);
+        let mixed = field::subtract(crossed, field::add(constants, linears)).0;
+        *constant = constant.plus(Fq::reduce(field::add(constants, wrapped))).folded();
+        *linear = linear.plus(Fq::reduce(mixed)).folded();
+    }
+}

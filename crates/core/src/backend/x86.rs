@@ -1,0 +1,92 @@
+//! The two backends of `swoosh-asm-x86`.
+
+use std::sync::LazyLock;
+
+use bytemuck::{cast_ref, cast_slice, cast_slice_mut};
+use swoosh_asm_x86::{Avx2, Avx512, Poly, Twiddles};
+
+use super::roots::ROOTS;
+use super::words::{self, Multiplier};
+use super::{Backend, KeccakStates, Kernels};
+use crate::field::{Fq, Wide};
+use crate::ring::{DEGREE, ELEMENT_BYTES};
+use crate::small_field::Fp;
+
+/// The kernels that both tokens offer under the same names.
+macro_rules! vector_kernels {
+    () => {
+        fn keccak_f(self, states: &mut KeccakStates) {
+            Self::keccak_f(self, states);
+        }
+
+        fn butterflies(self, low: &mut [Fp], high: &mut [Fp], twiddle: Fp) {
+            Self::butterflies(self, cast_slice_mut(low), cast_slice_mut(high), twiddle.0);
+        }
+
+        fn combine(self, out: &mut [Fp], rows: &[Fp], stride: usize, factors: &[Fp]) {
+            Self::combine(self, cast_slice_mut(out), cast_slice(rows), stride, cast_slice(factors));
+        }
+    };
+}
+
+impl Multiplier for Avx2 {
+    #[inline(always)]
+    fn widening_mul(self, a: &Fq, b: &Fq) -> Wide {
+        self.multiply(&a.0, &b.0)
+    }
+}
+
+impl Kernels for Avx2 {
+    const BACKEND: Backend = Backend::Avx2;
+
+    words::ring_kernels!();
+    vector_kernels!();
+}
+
+static TWIDDLES: LazyLock<Box<Twiddles>> = LazyLock::new(|| {
+    Twiddles::new(cast_ref(&ROOTS.forward), cast_ref(&ROOTS.inverse), cast_ref(&ROOTS.slots), ROOTS.scale.0)
+});
+
+impl Kernels for Avx512 {
+    const BACKEND: Backend = Backend::Avx512;
+
+    type Poly = Poly;
+
+    vector_kernels!();
+
+    fn unpack(self, out: &mut Poly, bytes: &[u8; ELEMENT_BYTES]) {
+        Self::unpack(self, out, bytes);
+    }
+
+    fn pack(self, bytes: &mut [u8; ELEMENT_BYTES], poly: &Poly) {
+        Self::pack(self, bytes, poly);
+    }
+
+    fn lift(self, out: &mut Poly, values: &[i8; DEGREE]) {
+        Self::lift(self, out, values);
+    }
+
+    fn add(self, sum: &mut Poly, other: &Poly) {
+        Self::add(self, sum, other);
+    }
+
+    fn ntt(self, poly: &mut Poly) {
+        Self::ntt(self, poly, &TWIDDLES);
+    }
+
+    fn inverse_ntt(self, poly: &mut Poly) {
+        Self::inverse_ntt(self, poly, &TWIDDLES);
+    }
+
+    fn inner_product(self, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
+        Self::inner_product(self, sum, terms, &TWIDDLES);
+    }
+
+    fn absorb(self, states: &mut KeccakStates, messages: &[u8], stride: usize, len: usize) {
+        Self::absorb(self, states, messages, stride, len);
+    }
+
+    fn squeeze(self, states: &KeccakStates, outputs: &mut [u8], stride: usize, len: usize) {
+        Self::squeeze(self, states, outputs, stride, len);
+    }
+}

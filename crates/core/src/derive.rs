@@ -1,0 +1,132 @@
+//! The key exchange itself.
+
+use subtle::ConstantTimeEq;
+use x25519_dalek::StaticSecret;
+
+use crate::backend::{Kernels, with_kernels};
+use crate::field::{Fq, VALUE_BYTES};
+use crate::key::Side;
+use crate::ring::{Coefficients, ELEMENT_BYTES};
+use crate::secret::{Wiped, declassified, scrubbing_stack};
+use crate::stream::Xof256;
+use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage};
+
+static OFFSET: Xof256 = Xof256::new("offset");
+static DERIVE: Xof256 = Xof256::new("derive");
+
+/// The fingerprints of the keys that play left and right.
+type Pair = [[u8; 32]; 2];
+
+impl SecretKey {
+    /// The secret that this key shares with `peer`. It is the same at both ends, and the same every time.
+    ///
+    /// Fails if the ids are equal, the suites differ, or both keys have only the same single side.
+    pub fn derive(&self, peer: &PublicKey) -> Result<SharedSecret, Error> {
+        let side = side_played(self.spec(), peer.spec())?;
+        let pair = pair(side, self.fingerprint(), peer.fingerprint());
+        let peer = &peer.0.parts;
+        scrubbing_stack(|| {
+            let x_shared = match self.material.x25519().zip(peer.x25519) {
+                Some((secret, point)) => x25519(&secret, point)?,
+                None => Wiped::zeroed(0),
+            };
+            let k = with_kernels!(|kernels| {
+                let product = self.loaded_vector(kernels, side).inner_product(peer.loaded_half(kernels, side.other()));
+                let mut v = product.into_coefficients();
+                v.add(&offset(kernels, &pair));
+                round(&v.pack())
+            });
+            Ok(SharedSecret { pair, k, x_shared })
+        })
+    }
+}
+
+/// What two keys share. It is not itself a key: take one [`key`](Self::key) from it for each purpose.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedSecret {
+    pair: Pair,
+    pub(crate) k: Wiped<u8>,
+    x_shared: Wiped<u8>,
+}
+
+impl SharedSecret {
+    /// A key of `length` bytes, 16 to 1,024. Different contexts, and different lengths, give unrelated keys.
+    pub fn key(&self, context: &[u8], length: usize) -> Result<DerivedKey, Error> {
+        if !(DerivedKey::MIN_LEN..=DerivedKey::MAX_LEN).contains(&length) {
+            return Err(Usage::KeyLength(length).into());
+        }
+        let parts = [self.pair.as_flattened(), &self.k, &self.x_shared, &(length as u32).to_le_bytes(), context];
+        Ok(DerivedKey(DERIVE.secret(&parts, length)))
+    }
+}
+
+/// A symmetric key. It is wiped on drop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DerivedKey(pub(crate) Wiped<u8>);
+
+impl DerivedKey {
+    /// The length of the shortest key, in bytes.
+    pub const MIN_LEN: usize = 16;
+    /// The length of the longest key, in bytes.
+    pub const MAX_LEN: usize = 1024;
+    /// The length that the command line derives unless told otherwise.
+    pub const DEFAULT_LEN: usize = 32;
+
+    /// The key itself.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+fn side_played(own: &KeySpec, peer: &KeySpec) -> Result<Side, Refusal> {
+    if own.id() == peer.id() {
+        return Err(Refusal::SameId);
+    }
+    if own.suite() != peer.suite() {
+        return Err(Refusal::DifferentSuites);
+    }
+    match (own.sides(), peer.sides()) {
+        (Sides::Left, Sides::Left) | (Sides::Right, Sides::Right) => Err(Refusal::SameSide),
+        (Sides::Left, _) | (_, Sides::Right) => Ok(Side::Left),
+        (Sides::Right, _) | (_, Sides::Left) => Ok(Side::Right),
+        (Sides::Both, Sides::Both) => Ok(if own.id() < peer.id() { Side::Left } else { Side::Right }),
+    }
+}
+
+fn pair(side: Side, own: Fingerprint, peer: Fingerprint) -> Pair {
+    match side {
+        Side::Left => [*own.as_bytes(), *peer.as_bytes()],
+        Side::Right => [*peer.as_bytes(), *own.as_bytes()],
+    }
+}
+
+/// r, which moves the product away from the rounding edges whatever the two keys are.
+pub(crate) fn offset<K: Kernels>(kernels: K, pair: &Pair) -> Coefficients<K> {
+    let mut messages = [[0; 65]; 8];
+    for (i, message) in messages.iter_mut().enumerate() {
+        message[..64].copy_from_slice(pair.as_flattened());
+        message[64] = i as u8;
+    }
+    let mut bytes = [0; ELEMENT_BYTES];
+    OFFSET.hash_each(kernels, messages.len(), messages.as_flattened(), &mut bytes);
+    Coefficients::unpack(kernels, &bytes)
+}
+
+/// k: one bit from each packed coefficient.
+fn round(v: &[u8]) -> Wiped<u8> {
+    let mut k = Wiped::zeroed(32);
+    for (byte, values) in k.iter_mut().zip(v.as_chunks::<VALUE_BYTES>().0.chunks(8)) {
+        *byte = values.iter().rfold(0, |byte, value| byte << 1 | Fq::from_bytes(value).round());
+    }
+    k
+}
+
+/// X25519, refusing the all-zero result.
+pub(crate) fn x25519(secret: &StaticSecret, point: [u8; 32]) -> Result<Wiped<u8>, Refusal> {
+    let shared = secret.diffie_hellman(&point.into());
+    // The result is zero exactly if the public point has low order.
+    if declassified(shared.as_bytes().ct_eq(&[0; 32]).unwrap_u8()) == 1 {
+        return Err(Refusal::LowOrderX25519);
+    }
+    Ok(Wiped::copy_of(shared.as_bytes()))
+}

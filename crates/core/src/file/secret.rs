@@ -1,0 +1,60 @@
+//! The file of a secret key.
+
+use subtle::ConstantTimeEq;
+use zeroize::Zeroizing;
+
+use super::container::{self, Fields, Item};
+use super::{Kind, VERSION, open, pem, read_suite_and_id};
+use crate::key::KeyMaterial;
+use crate::secret::{declassified, scrubbing_stack};
+use crate::stream::Xof256;
+use crate::{Error, KeySpec, Malformed, SecretKey};
+
+static SECRET_CHECK: Xof256 = Xof256::new("secret check");
+
+impl SecretKey {
+    /// Reads a secret key in either form, as [`KeyFile::from_bytes`](super::KeyFile::from_bytes) does.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        match open(bytes)? {
+            (Kind::Secret, fields) => Ok(read(fields)?),
+            _ => Err(Malformed::PublicKeyFound.into()),
+        }
+    }
+
+    /// The binary file. It holds the seed in the clear.
+    pub fn to_cbor(&self) -> Zeroizing<Vec<u8>> {
+        Zeroizing::new(container::write(&[
+            ("type", Item::Text(Kind::Secret.type_name())),
+            ("version", Item::Number(VERSION)),
+            ("suite", Item::Text(self.spec().suite().as_str())),
+            ("id", Item::Text(self.id().as_str())),
+            ("sides", Item::Text(self.spec().sides().as_str())),
+            ("seed", Item::Bytes(&self.material.seed.0)),
+            ("fingerprint", Item::Bytes(self.fingerprint().as_bytes())),
+            ("check", Item::Bytes(&self.check())),
+        ]))
+    }
+
+    /// The text file. It holds the seed in the clear.
+    pub fn to_pem(&self) -> Zeroizing<String> {
+        Zeroizing::new(pem::encode(Kind::Secret, &self.to_cbor()))
+    }
+
+    fn check(&self) -> [u8; 16] {
+        SECRET_CHECK.hash(&[&self.spec().header(), &self.material.seed.0, self.fingerprint().as_bytes()])
+    }
+}
+
+pub(super) fn read(mut fields: Fields) -> Result<SecretKey, Malformed> {
+    scrubbing_stack(|| {
+        let (suite, id) = read_suite_and_id(&mut fields)?;
+        let sides = fields.text("sides")?.parse().map_err(|_| Malformed::InvalidField("sides".into()))?;
+        let material =
+            KeyMaterial::new(KeySpec::new(id).with_suite(suite).with_sides(sides), fields.array("seed")?.into());
+        let key = SecretKey::new(material, fields.array("fingerprint")?.into());
+        let check = fields.array::<16>("check")?;
+        fields.finish()?;
+        // Whether the file is whole is no secret.
+        if declassified(key.check().ct_eq(&check).unwrap_u8()) == 1 { Ok(key) } else { Err(Malformed::Damaged) }
+    })
+}

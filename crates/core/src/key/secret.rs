@@ -1,0 +1,120 @@
+//! Secret keys: making them, and proving and signing with them.
+
+use std::fmt;
+
+use super::{Fingerprint, Id, KeyMaterial, KeySpec, PublicKey, PublicParts, Side, UnprovenKey};
+use crate::backend::{Kernels, PerBackend, with_kernels};
+use crate::proof::{self, Purpose};
+use crate::ring::Ntt;
+use crate::secret::scrubbing_stack;
+use crate::{Entropy, Error, Seed};
+
+impl KeySpec {
+    /// Makes a new key, and its public key with the proof.
+    pub fn generate(&self) -> Result<(SecretKey, PublicKey), Error> {
+        Ok(self.generate_with(&Seed::random()?, &Entropy::random()?))
+    }
+
+    /// [`generate`](Self::generate) with the caller's randomness. One seed and spec always give the same key.
+    pub fn generate_with(&self, seed: &Seed, entropy: &Entropy) -> (SecretKey, PublicKey) {
+        let material = KeyMaterial::new(self.clone(), seed.clone());
+        let public = material.proven_key(entropy);
+        (SecretKey::new(material, public.fingerprint()), public)
+    }
+
+    /// The secret key of `seed`, without the cost of a proof.
+    pub fn secret_key(&self, seed: &Seed) -> SecretKey {
+        let material = KeyMaterial::new(self.clone(), seed.clone());
+        let fingerprint = material.passive_parts().fingerprint;
+        SecretKey::new(material, fingerprint)
+    }
+}
+
+/// A secret key. It is wiped on drop.
+pub struct SecretKey {
+    pub(crate) material: KeyMaterial,
+    fingerprint: Fingerprint,
+    loaded: [PerBackend; 2],
+}
+
+impl SecretKey {
+    pub(crate) fn new(material: KeyMaterial, fingerprint: Fingerprint) -> Self {
+        Self { material, fingerprint, loaded: Default::default() }
+    }
+
+    /// Computes the public key again, with a fresh proof.
+    pub fn public_key(&self) -> Result<PublicKey, Error> {
+        Ok(self.public_key_with(&Entropy::random()?))
+    }
+
+    /// [`public_key`](Self::public_key) with the caller's randomness.
+    pub fn public_key_with(&self, entropy: &Entropy) -> PublicKey {
+        self.material.proven_key(entropy)
+    }
+
+    /// Signs `message` with the key's proof system. A signature has 52 to 65 KB, and rests on the lattice halves alone,
+    /// in either suite. Start the message with a label of your own: the registry's start with `rotate` and `revoke`.
+    pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.sign_with(message, &Entropy::random()?))
+    }
+
+    /// [`sign`](Self::sign) with the caller's randomness.
+    pub fn sign_with(&self, message: &[u8], entropy: &Entropy) -> Vec<u8> {
+        self.material.prove(Purpose::Signature(message), entropy).1
+    }
+
+    /// The id, suite and sides.
+    pub fn spec(&self) -> &KeySpec {
+        &self.material.spec
+    }
+
+    /// The owner's name.
+    pub fn id(&self) -> &Id {
+        self.spec().id()
+    }
+
+    /// The fingerprint of the public key.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// The vector s of one side, expanded once and kept for later derivations.
+    pub(crate) fn loaded_vector<K: Kernels>(&self, kernels: K, side: Side) -> &Ntt<K> {
+        self.loaded[side as usize].get_or_load(kernels, || self.material.secret_vector(kernels, side))
+    }
+}
+
+impl fmt::Debug for SecretKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { material, fingerprint, .. } = self;
+        f.debug_struct("SecretKey")
+            .field("spec", &material.spec)
+            .field("fingerprint", fingerprint)
+            .finish_non_exhaustive()
+    }
+}
+
+impl PartialEq for SecretKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.spec() == other.spec() && self.material.seed == other.material.seed
+    }
+}
+
+impl Eq for SecretKey {}
+
+impl KeyMaterial {
+    pub(crate) fn passive_parts(&self) -> PublicParts {
+        scrubbing_stack(|| with_kernels!(|kernels| self.public_parts(kernels, &self.witness())))
+    }
+
+    fn proven_key(&self, entropy: &Entropy) -> PublicKey {
+        let (parts, proof) = self.prove(Purpose::Key, entropy);
+        PublicKey(UnprovenKey::new(parts, Some(proof)))
+    }
+
+    fn prove(&self, purpose: Purpose<'_>, entropy: &Entropy) -> (PublicParts, Vec<u8>) {
+        // Proving takes two passes over the matrix.
+        crate::preload_matrix();
+        scrubbing_stack(|| with_kernels!(|kernels| proof::prove(kernels, self, purpose, entropy)))
+    }
+}

@@ -1,0 +1,128 @@
+//! The chain of hashes h0 to h5, and the challenges drawn from it. Prover and verifier share it.
+
+use cshake::digest::XofReader;
+use zeroize::zeroize_bytes;
+
+use super::encoding::element_bytes;
+use super::merkle::Hash;
+use super::parameters::{DEGREE_TESTS, LIMBS, POINTS, QUERIES, REPETITIONS, Shape};
+use crate::Fingerprint;
+use crate::backend::Kernels;
+use crate::key::Side;
+use crate::ring::{Ntt, RANK, VECTOR_BYTES};
+use crate::secret::declassified;
+use crate::small_field::{Fp, P};
+use crate::stream::{Xof128, Xof256};
+
+static STATEMENT: Xof256 = Xof256::new("proof statement");
+static ROUND_1: Xof256 = Xof256::new("proof round 1");
+static ROUND_2: Xof256 = Xof256::new("proof round 2");
+static ROUND_3: Xof256 = Xof256::new("proof round 3");
+static ROUND_4: Xof256 = Xof256::new("proof round 4");
+static ROUND_5: Xof256 = Xof256::new("proof round 5");
+static DEGREE_CHALLENGE: Xof128 = Xof128::new("proof degree challenge");
+static RING_CHALLENGE: Xof128 = Xof128::new("proof ring challenge");
+static LINEAR_CHALLENGE: Xof128 = Xof128::new("proof linear challenge");
+static CUBIC_CHALLENGE: Xof128 = Xof128::new("proof cubic challenge");
+static QUERY_CHALLENGE: Xof128 = Xof128::new("proof query challenge");
+
+/// What a proof is bound to, beside the key.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    Key,
+    Signature(&'a [u8]),
+}
+
+/// Each method takes the prover's next message and gives the next challenge.
+#[derive(Clone)]
+pub(super) struct Transcript {
+    shape: Shape,
+    pub(super) hash: Hash,
+}
+
+impl Transcript {
+    pub(super) fn new(shape: Shape, fingerprint: Fingerprint, purpose: Purpose<'_>) -> Self {
+        let hash = match purpose {
+            Purpose::Key => STATEMENT.hash(&[fingerprint.as_bytes(), &[0]]),
+            Purpose::Signature(message) => STATEMENT.hash(&[fingerprint.as_bytes(), &[1], message]),
+        };
+        Self { shape, hash }
+    }
+
+    /// Γ\[32\]\[m + 22\].
+    pub(super) fn degree_challenge(&mut self, root: &Hash) -> Vec<Fp> {
+        self.hash = ROUND_1.hash(&[&self.hash, root]);
+        self.draw(&DEGREE_CHALLENGE, DEGREE_TESTS * self.shape.data_rows())
+    }
+
+    /// ρ, from R.
+    pub(super) fn ring_challenge(&mut self, combinations: &[Fp]) -> RingChallenge {
+        self.absorb(&ROUND_2, combinations);
+        RingChallenge(self.hash)
+    }
+
+    /// β\[5\]\[16\], from δ.
+    pub(super) fn linear_challenge(&mut self, padded_carries: &[Fp]) -> Vec<Fp> {
+        self.absorb(&ROUND_3, padded_carries);
+        self.draw(&LINEAR_CHALLENGE, REPETITIONS * LIMBS)
+    }
+
+    /// α\[5\]\[m + 2\], from S.
+    pub(super) fn cubic_challenge(&mut self, remainders: &[Fp]) -> Vec<Fp> {
+        self.absorb(&ROUND_4, remainders);
+        self.draw(&CUBIC_CHALLENGE, REPETITIONS * self.shape.ternary_rows())
+    }
+
+    /// The 25 indices in increasing order, from T.
+    pub(super) fn query_challenge(&mut self, quotients: &[Fp]) -> Vec<usize> {
+        self.absorb(&ROUND_5, quotients);
+        let mut stream = QUERY_CHALLENGE.reader(&[&self.hash]);
+        let mut indices = std::collections::BTreeSet::new();
+        while indices.len() < QUERIES {
+            let mut bytes = [0; 2];
+            stream.read(&mut bytes);
+            indices.insert(usize::from(u16::from_le_bytes(bytes)) % POINTS);
+        }
+        indices.into_iter().collect()
+    }
+
+    fn absorb(&mut self, round: &Xof256, message: &[Fp]) {
+        self.hash = round.hash(&[&self.hash, &element_bytes(message)]);
+    }
+
+    fn draw(&self, challenge: &Xof128, count: usize) -> Vec<Fp> {
+        let mut elements = vec![Fp::ZERO; count];
+        draw(&mut challenge.reader(&[&self.hash]), &mut elements);
+        elements
+    }
+}
+
+/// h2, which stands for ρ until it is needed.
+pub(super) struct RingChallenge(Hash);
+
+impl RingChallenge {
+    pub(super) fn expand<K: Kernels>(&self, kernels: K, side: Side) -> Ntt<K> {
+        let messages: Vec<u8> = (0..RANK as u8).flat_map(|i| self.0.into_iter().chain([side as u8 + 1, i])).collect();
+        let mut bytes = vec![0; VECTOR_BYTES];
+        RING_CHALLENGE.hash_each(kernels, RANK, &messages, &mut bytes);
+        Ntt::unpack(kernels, &bytes)
+    }
+}
+
+/// Fills `out` with uniform elements, and reads no further than the last of them.
+pub(super) fn draw(stream: &mut impl XofReader, mut out: &mut [Fp]) {
+    let mut buffer = [[0; 4]; 256];
+    while !out.is_empty() {
+        let words = &mut buffer[..out.len().min(256)];
+        stream.read(words.as_flattened_mut());
+        let mut filled = 0;
+        for word in words {
+            let candidate = u32::from_le_bytes(*word) & (u32::MAX >> 1);
+            out[filled] = Fp(candidate);
+            // That a candidate was skipped says nothing about those that were kept.
+            filled += usize::from(declassified(u8::from(candidate < P)));
+        }
+        out = &mut out[filled..];
+    }
+    zeroize_bytes(buffer.as_flattened_mut());
+}

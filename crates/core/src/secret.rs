@@ -1,0 +1,132 @@
+//! Memory that is wiped, and the one way to declare a secret public.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::{Pod, cast_slice_mut, zeroed_slice_box};
+use subtle::ConstantTimeEq;
+use zeroize::{zeroize_bytes, zeroize_stack};
+
+use crate::Error;
+
+/// A heap buffer that is wiped on drop. It never grows and moving it moves a pointer, so it leaves no copies.
+#[derive(Clone)]
+pub(crate) struct Wiped<T: Pod>(Box<[T]>);
+
+impl<T: Pod> Wiped<T> {
+    pub(crate) fn zeroed(len: usize) -> Self {
+        Self(zeroed_slice_box(len))
+    }
+
+    pub(crate) fn copy_of(values: &[T]) -> Self {
+        Self(values.into())
+    }
+}
+
+impl<T: Pod> Deref for Wiped<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T: Pod> DerefMut for Wiped<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T: Pod> Drop for Wiped<T> {
+    fn drop(&mut self) {
+        zeroize_bytes(cast_slice_mut(&mut self.0));
+    }
+}
+
+impl<T: Pod> fmt::Debug for Wiped<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("[redacted]")
+    }
+}
+
+impl PartialEq for Wiped<u8> {
+    fn eq(&self, other: &Self) -> bool {
+        declassified(self.0.ct_eq(&other.0).unwrap_u8()) == 1
+    }
+}
+
+impl Eq for Wiped<u8> {}
+
+macro_rules! random_bytes {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $name(pub(crate) Wiped<u8>);
+
+        impl $name {
+            /// Draws the bytes from the operating system.
+            pub fn random() -> Result<Self, Error> {
+                let mut bytes = Wiped::zeroed(32);
+                fill_random(&mut bytes)?;
+                Ok(Self(bytes))
+            }
+        }
+
+        impl From<[u8; 32]> for $name {
+            fn from(mut bytes: [u8; 32]) -> Self {
+                let secret = Self(Wiped::copy_of(&bytes));
+                zeroize_bytes(&mut bytes);
+                secret
+            }
+        }
+    };
+}
+
+random_bytes! {
+    /// The 32 uniformly random secret bytes from which a key is made.
+    Seed
+}
+
+random_bytes! {
+    /// 32 fresh random bytes for one proof or signature. If they repeat, the proof repeats, which leaks nothing unless
+    /// a hardware fault strikes too.
+    Entropy
+}
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub(crate) fn fill_random(bytes: &mut [u8]) -> Result<(), Error> {
+    getrandom::fill(bytes).map_err(|_| Error::Randomness)
+}
+
+/// Bare WebAssembly has no operating system: its callers supply the seed and the entropy.
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub(crate) fn fill_random(_: &mut [u8]) -> Result<(), Error> {
+    Err(Error::Randomness)
+}
+
+/// Declares that `values`, though computed from secrets, may steer branches and addresses. Every call gives its reason.
+/// It has an effect only under valgrind, where it is what lets the constant-time check pass.
+#[inline]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(crate) fn declassify<T: Pod>(values: &mut [T]) {
+    #[cfg(target_arch = "x86_64")]
+    swoosh_asm_x86::memcheck::mark_public(cast_slice_mut(values));
+}
+
+/// [`declassify`] for one value.
+#[inline]
+pub(crate) fn declassified<T: Pod>(mut value: T) -> T {
+    declassify(std::slice::from_mut(&mut value));
+    value
+}
+
+/// Runs `operation`, then overwrites the stack that it used, where the compiler may have spilled secrets.
+pub(crate) fn scrubbing_stack<T>(operation: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
+        operation()
+    }
+    let result = in_own_frame(operation);
+    zeroize_stack::<{ 32 << 10 }>();
+    result
+}

@@ -1,0 +1,118 @@
+//! Integers modulo the proof's prime p = 2³¹ − 2²⁴ + 1, in constant time.
+
+use std::iter::{Sum, successors};
+use std::ops::{Add, AddAssign, Mul, Sub};
+
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) const P: u32 = (1 << 31) - (1 << 24) + 1;
+
+/// An element below p.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Fp(pub(crate) u32);
+
+impl Fp {
+    pub(crate) const ZERO: Self = Self(0);
+    pub(crate) const ONE: Self = Self(1);
+    /// It generates the multiplicative group, and so lies in no proper subgroup.
+    pub(crate) const GENERATOR: Self = Self(3);
+
+    /// x mod p, for −p ≤ x < p.
+    #[inline(always)]
+    pub(crate) fn from_signed(x: i32) -> Self {
+        Self(x.cast_unsigned().wrapping_add((x >> 31).cast_unsigned() & P))
+    }
+
+    /// x mod p, for x < 2p.
+    #[inline(always)]
+    pub(crate) fn reduce_once(x: u32) -> Self {
+        Self::from_signed(x.wrapping_sub(P).cast_signed())
+    }
+
+    /// x mod p, by Barrett's method: the estimated quotient is short by at most one.
+    #[inline(always)]
+    pub(crate) fn reduce(x: u64) -> Self {
+        const RECIPROCAL: u128 = (1 << 94) / P as u128;
+        let quotient = ((u128::from(x) * RECIPROCAL) >> 94) as u32;
+        Self::reduce_once((x as u32).wrapping_sub(quotient.wrapping_mul(P)))
+    }
+
+    /// high·2³² + low mod p, for low < 2⁶³.
+    #[inline(always)]
+    pub(crate) fn reduce_split(high: u64, low: u64) -> Self {
+        Self::reduce((u64::from(Self::reduce(high).0) << 32) + low)
+    }
+
+    /// The element of order `order`, a power of two up to 2²⁴, that the specification uses.
+    pub(crate) fn root_of_unity(order: usize) -> Self {
+        Self::GENERATOR.pow((P as usize - 1) >> order.ilog2())
+    }
+
+    /// The exponent is public.
+    pub(crate) fn pow(self, exponent: usize) -> Self {
+        (0..usize::BITS - exponent.leading_zeros()).rev().fold(Self::ONE, |power, bit| {
+            let square = power * power;
+            if exponent >> bit & 1 == 1 { square * self } else { square }
+        })
+    }
+
+    pub(crate) fn inverse(self) -> Self {
+        self.pow(P as usize - 2)
+    }
+
+    /// The first `count` powers, from 1 on.
+    pub(crate) fn powers(self, count: usize) -> Vec<Self> {
+        successors(Some(Self::ONE), |&power| Some(power * self)).take(count).collect()
+    }
+}
+
+/// The inner product, over the shorter slice. The halves of the products are summed apart, so nothing carries.
+pub(crate) fn dot(a: &[Fp], b: &[Fp]) -> Fp {
+    let (mut high, mut low) = (0, 0);
+    for (a, b) in a.iter().zip(b) {
+        let product = u64::from(a.0) * u64::from(b.0);
+        (high, low) = (high + (product >> 32), low + (product & 0xffff_ffff));
+    }
+    Fp::reduce_split(high, low)
+}
+
+impl Add for Fp {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self::reduce_once(self.0 + other.0)
+    }
+}
+
+impl AddAssign for Fp {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Fp {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self::from_signed(self.0.wrapping_sub(other.0).cast_signed())
+    }
+}
+
+impl Mul for Fp {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        Self::reduce(u64::from(self.0) * u64::from(other.0))
+    }
+}
+
+impl Sum for Fp {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::ZERO, Add::add)
+    }
+}

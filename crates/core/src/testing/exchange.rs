@@ -1,0 +1,101 @@
+//! The exchange through the public interface.
+
+use super::{Rng, on_each_backend, spec};
+use crate::hazmat::{dangerously_skip_proof, passive_public_key};
+use crate::{Error, Id, PublicKey, Refusal, SecretKey, Sides, Suite, UnprovenKey, Usage};
+
+fn passive(id: &str, suite: Suite, sides: Sides, rng: &mut Rng) -> (SecretKey, PublicKey) {
+    let secret = spec(id, suite, sides).secret_key(&rng.array().into());
+    let public = dangerously_skip_proof(passive_public_key(&secret));
+    (secret, public)
+}
+
+#[test]
+fn every_combination_of_sides_agrees_or_is_refused() {
+    let rng = &mut Rng::new(1);
+    for suite in [Suite::Swoosh, Suite::SwooshX25519] {
+        let mut keys = |id| [Sides::Left, Sides::Right, Sides::Both].map(|sides| passive(id, suite, sides, rng));
+        let (firsts, seconds) = (keys("a"), keys("b"));
+        for (a, a_public) in &firsts {
+            for (b, b_public) in &seconds {
+                let clash = a.spec().sides() == b.spec().sides() && a.spec().sides() != Sides::Both;
+                assert_eq!(a.derive(b_public), b.derive(a_public));
+                assert_eq!(a.derive(b_public).err(), clash.then_some(Refusal::SameSide.into()));
+            }
+        }
+    }
+}
+
+#[test]
+fn equal_ids_and_different_suites_are_refused() {
+    let rng = &mut Rng::new(2);
+    let (own, _) = passive("a", Suite::Swoosh, Sides::Left, rng);
+    assert_eq!(own.derive(&passive("a", Suite::Swoosh, Sides::Right, rng).1), Err(Refusal::SameId.into()));
+    assert_eq!(
+        own.derive(&passive("b", Suite::SwooshX25519, Sides::Right, rng).1),
+        Err(Refusal::DifferentSuites.into())
+    );
+}
+
+#[test]
+fn lengths_are_bounded_and_secrets_are_redacted() {
+    let rng = &mut Rng::new(3);
+    let (own, _) = passive("a", Suite::Swoosh, Sides::Left, rng);
+    let shared = own.derive(&passive("b", Suite::Swoosh, Sides::Right, rng).1).unwrap();
+    for length in [0, 15, 1025, usize::MAX] {
+        assert_eq!(shared.key(b"", length), Err(Usage::KeyLength(length).into()));
+    }
+    let (short, long) = (shared.key(b"", 16).unwrap(), shared.key(b"", 1024).unwrap());
+    assert_ne!(short.as_bytes(), &long.as_bytes()[..16]);
+    assert_eq!(format!("{short:?} {:?}", own.material.seed), "DerivedKey([redacted]) Seed([redacted])");
+    assert!(format!("{shared:?}").ends_with("k: [redacted], x_shared: [redacted] }"));
+    assert_eq!(
+        format!("{own:?}"),
+        format!("SecretKey {{ spec: {:?}, fingerprint: {:?}, .. }}", own.spec(), own.fingerprint())
+    );
+}
+
+#[test]
+fn ids_follow_the_rule() {
+    assert_eq!("Carol+x@Example.org".parse::<Id>().unwrap().as_str(), "carol+x@example.org");
+    assert!("a".repeat(128).parse::<Id>().is_ok());
+    let long = "a".repeat(129);
+    // The Kelvin sign would become k under Unicode's lower-casing.
+    let cases = [
+        ("", Usage::IdLength),
+        (&long, Usage::IdLength),
+        ("..", Usage::IdStart('.')),
+        ("a/b", Usage::IdCharacter('/')),
+        ("\u{212a}", Usage::IdCharacter('\u{212a}')),
+    ];
+    for (text, error) in cases {
+        assert_eq!(text.parse::<Id>(), Err(Error::Usage(error)));
+    }
+}
+
+#[test]
+fn proving_ignores_the_stored_fingerprint() {
+    let (secret, public) = spec("a", Suite::Swoosh, Sides::Left).generate_with(&[1; 32].into(), &[2; 32].into());
+    let misled = SecretKey::new(secret.material, [0; 32].into());
+    assert_eq!(misled.public_key_with(&[2; 32].into()).to_cbor(), public.to_cbor());
+}
+
+#[test]
+fn a_whole_exchange_fits_a_stack_of_256_kib() {
+    let exchange = || {
+        on_each_backend(|| {
+            let generate = |id| spec(id, Suite::SwooshX25519, Sides::Both).generate().unwrap();
+            let ((a, a_public), (b, b_public)) = (generate("a"), generate("b"));
+            let a = SecretKey::from_bytes(a.to_pem().as_bytes()).unwrap();
+            let b_public = UnprovenKey::from_bytes(b_public.to_pem().as_bytes()).unwrap().verify().unwrap();
+            assert_eq!(a.derive(&b_public).unwrap(), b.derive(&a_public).unwrap());
+        });
+    };
+    std::thread::Builder::new()
+        .name("small stack".into())
+        .stack_size(256 << 10)
+        .spawn(exchange)
+        .unwrap()
+        .join()
+        .unwrap();
+}
