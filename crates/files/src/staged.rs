@@ -9,15 +9,18 @@ use std::path::{self, Path, PathBuf};
 use tempfile::NamedTempFile;
 
 /// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
-pub(super) struct StagedFile {
+pub struct StagedFile {
     temporary: NamedTempFile,
     directory: File,
     target: PathBuf,
     overwrite: bool,
 }
 
-pub(super) enum Which {
+/// One of two files that are committed together.
+pub enum Which {
+    /// The receiver.
     First,
+    /// The argument.
     Second,
 }
 
@@ -28,7 +31,8 @@ enum Undo {
 }
 
 impl StagedFile {
-    pub(super) fn new(path: &Path, mode: u32, overwrite: bool) -> io::Result<Self> {
+    /// Starts a file with this mode, before the umask. Unless it may `overwrite`, committing fails if `path` exists.
+    pub fn new(path: &Path, mode: u32, overwrite: bool) -> io::Result<Self> {
         let path = follow_links(path)?;
         let (Some(parent), Some(name), false) =
             (path.parent(), path.file_name(), path.as_os_str().as_bytes().ends_with(b"/"))
@@ -44,22 +48,24 @@ impl StagedFile {
         Ok(Self { temporary, directory, target: parent.join(name), overwrite })
     }
 
-    pub(super) fn file(&self) -> &File {
+    /// Where to write.
+    pub fn file(&self) -> &File {
         self.temporary.as_file()
     }
 
     /// The file's future name, free of links.
-    pub(super) fn target(&self) -> &Path {
+    pub fn target(&self) -> &Path {
         &self.target
     }
 
-    pub(super) fn commit(self) -> io::Result<()> {
+    /// Syncs the file, renames it and syncs the directory.
+    pub fn commit(self) -> io::Result<()> {
         self.file().sync_all()?;
         self.rename()?.sync_all()
     }
 
     /// Renames both files or neither. An error tells which of the two failed.
-    pub(super) fn commit_with(self, second: Self) -> Result<(), (Which, io::Error)> {
+    pub fn commit_with(self, second: Self) -> Result<(), (Which, io::Error)> {
         let (in_first, in_second) = (|cause| (Which::First, cause), |cause| (Which::Second, cause));
         // Everything slow comes first, so that a crash has only the moment between two renames to strike in.
         let undo = self.prepare_undo().map_err(in_first)?;

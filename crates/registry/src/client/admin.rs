@@ -1,0 +1,43 @@
+//! What the operator asks of a running daemon.
+
+use std::time::Duration;
+
+use swoosh_core::Id;
+use ureq::http::Method;
+use zeroize::Zeroizing;
+
+use super::naming_id;
+use super::transport::{Transport, parse};
+use crate::wire::{InviteGrant, InviteRequest};
+use crate::{Error, Invite, Lie, Registry, Token};
+
+/// A connection with the admin's token.
+pub struct Admin {
+    registry: Registry,
+    transport: Transport,
+    token: Token,
+}
+
+impl Admin {
+    /// Sends nothing yet.
+    pub fn new(registry: Registry, token: Token) -> Self {
+        Self { transport: Transport::new(&registry), registry, token }
+    }
+
+    /// Makes an invite for each id, or none. With `replace`, they may take the place of a key that the id has or had.
+    pub fn invite(&self, ids: &[Id], ttl: Duration, replace: bool) -> Result<Vec<Invite>, Error> {
+        let request = InviteRequest::new(ids.to_vec(), ttl.as_secs(), replace);
+        let InviteGrant { tokens } =
+            parse(&Zeroizing::new(self.transport.post("/v1/invites", Some(&self.token), &request)?))?;
+        if tokens.len() != ids.len() {
+            return Err(Lie::Garbled.into());
+        }
+        Ok(ids.iter().zip(tokens).map(|(id, token)| Invite::new(self.registry.clone(), id.clone(), token)).collect())
+    }
+
+    /// Revokes the latest key of `id`. It succeeds if that key is revoked already.
+    pub fn revoke(&self, id: &Id) -> Result<(), Error> {
+        let sent = self.transport.send(Method::POST, &format!("/v1/keys/{id}/revoke"), Some(&self.token), &[]);
+        sent.map(drop).map_err(naming_id(id))
+    }
+}

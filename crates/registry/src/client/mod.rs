@@ -1,0 +1,152 @@
+//! A client that keeps its own copy of the log, and believes nothing that the log does not bear out.
+
+mod admin;
+mod directory;
+mod state;
+mod transport;
+mod update;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use admin::Admin;
+pub use directory::Directory;
+use state::State;
+use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
+use transport::Transport;
+use ureq::http::Method;
+
+use crate::log::KeyState;
+use crate::wire::Rotation;
+use crate::{Error, Lie, Registry, Revocation, Token};
+
+/// A connection to one registry. Threads may share it, and processes may share its directory.
+pub struct Client {
+    registry: Registry,
+    transport: Transport,
+    state: State,
+}
+
+/// Whether a request had anything to do. Registering and rotating are safe to repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The log has a new entry.
+    Made,
+    /// The log had it already.
+    AlreadyMade,
+}
+
+impl Client {
+    /// Keeps what it learns in `directory`, which is created if need be. Sends nothing yet.
+    ///
+    /// One directory serves any number of registries. A revocation seen in any of them counts in all.
+    pub fn open(registry: Registry, directory: &Path) -> Result<Self, Error> {
+        Ok(Self::new(State::open(directory, registry.identity())?, registry))
+    }
+
+    /// Keeps nothing, so a later client would not notice a rollback. It starts from what `saved` holds, if that is given
+    /// and has a state.
+    pub fn ephemeral(registry: Registry, saved: Option<&Path>) -> Result<Self, Error> {
+        Ok(Self::new(State::in_memory(saved, registry.identity())?, registry))
+    }
+
+    fn new(state: State, registry: Registry) -> Self {
+        Self { transport: Transport::new(&registry), registry, state }
+    }
+
+    /// Sets the time that one request may take. The default is a minute.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        // Longer than any use, and short enough to add to a clock.
+        self.transport.timeout = timeout.min(Duration::from_secs(u32::MAX.into()));
+        self
+    }
+
+    /// The registry that it talks to.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// Asks for a fresh head, fetches and checks any new entries, and gives the view that results.
+    ///
+    /// If the registry is unavailable, a copy that it confirmed within `max_stale` is used instead. A registry that lies
+    /// is never excused.
+    pub fn directory(&self, max_stale: Duration) -> Result<Directory<'_>, Error> {
+        self.directory_with_progress(max_stale, |_, _| ())
+    }
+
+    /// [`directory`](Self::directory), calling `progress` with the numbers of new entries fetched and to be fetched.
+    pub fn directory_with_progress(
+        &self,
+        max_stale: Duration,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<Directory<'_>, Error> {
+        let mut lock = self.state.lock()?;
+        match self.update(&mut progress) {
+            Ok(()) => lock.confirm().map(|()| Directory::new(self, None)),
+            Err(down @ Error::Unavailable(_)) => match lock.age() {
+                Some(age) if age < max_stale => Ok(Directory::new(self, Some(age))),
+                _ => Err(down),
+            },
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Registers `key`, with the token of an invite unless registration is open, and checks that the log records it.
+    pub fn register(&self, key: &PublicKey, token: Option<&Token>) -> Result<Change, Error> {
+        self.admit(key, || self.transport.send(Method::PUT, &format!("/v1/keys/{}", key.id()), token, key.to_cbor()))
+    }
+
+    /// Retires `old` in favour of `new`, and checks that the log records it.
+    pub fn rotate(&self, old: &SecretKey, new: &PublicKey) -> Result<Change, Error> {
+        let id = old.id();
+        if id != new.id() {
+            return Err(Error::DifferentIds { old: id.clone(), new: new.id().clone() });
+        }
+        self.admit(new, || {
+            Directory::new(self, None).check_own(id, old.fingerprint())?;
+            let rotation = Rotation::signed(self.registry.identity(), old, new)?;
+            self.transport.post(&format!("/v1/keys/{id}/rotate"), None, &rotation).map_err(naming_id(id))
+        })
+    }
+
+    /// Revokes a key, and checks that the log records it. It is safe to repeat.
+    pub fn revoke(&self, revocation: &Revocation) -> Result<(), Error> {
+        // It goes out first: doubts about the log must not hold a revocation back.
+        let id = revocation.id();
+        self.transport.post(&format!("/v1/keys/{id}/revoke"), None, revocation).map_err(naming_id(id))?;
+        self.directory(Duration::ZERO)?;
+        match self.state.logged_account(id)?.and_then(|account| account.key(revocation.fingerprint()).copied()) {
+            Some(key) if key.state == KeyState::Revoked => self.state.forget_own(revocation.fingerprint()),
+            _ => Err(Lie::Unrecorded.into()),
+        }
+    }
+
+    /// Looks before it sends: a token is spent only on a registry whose log verifies, and only if there is need.
+    fn admit(&self, key: &PublicKey, send: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Change, Error> {
+        let (id, fingerprint) = (key.id(), key.fingerprint());
+        let is_logged = || {
+            self.directory(Duration::ZERO)?;
+            self.refuse_revoked(id, fingerprint)?;
+            Ok::<_, Error>(self.state.logged_account(id)?.is_some_and(|account| account.key(fingerprint).is_some()))
+        };
+        let change = if is_logged()? { Change::AlreadyMade } else { send().map(|_| Change::Made)? };
+        if change == Change::Made && !is_logged()? {
+            return Err(Lie::Unrecorded.into());
+        }
+        Directory::new(self, None).check_own(id, fingerprint)?;
+        Ok(change)
+    }
+
+    fn refuse_revoked(&self, id: &Id, fingerprint: Fingerprint) -> Result<(), Error> {
+        if self.state.is_revoked(fingerprint)? { Err(Error::Revoked { id: id.clone(), fingerprint }) } else { Ok(()) }
+    }
+}
+
+/// Gives status 404 its meaning on a route about `id`.
+fn naming_id(id: &Id) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Refused { status: 404, .. } => Error::NoSuchId(id.clone()),
+        other => other,
+    }
+}

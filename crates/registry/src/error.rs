@@ -1,0 +1,74 @@
+//! What can go wrong with a registry. Texts that came from a registry or a file are not escaped.
+
+use swoosh_core::{Fingerprint, Id};
+
+use crate::log::Violation;
+
+/// Any failure of this crate. No message quotes a token.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields mean")]
+pub enum Error {
+    /// A registry file, invite, revocation certificate, token or hash cannot be read.
+    #[error("{0}")]
+    Malformed(String),
+    /// A key is malformed or its proof fails, or the system gave no randomness.
+    #[error(transparent)]
+    Key(#[from] swoosh_core::Error),
+    /// The client's own copy cannot be read or written.
+    #[error("the local copy of the registry cannot be used: {0}")]
+    State(Box<dyn std::error::Error + Send + Sync>),
+    /// The state's directory takes no changes. [`Client::ephemeral`](crate::Client::ephemeral) can still read it.
+    #[error("the local copy of the registry cannot be written: {0}")]
+    Unwritable(std::io::Error),
+
+    /// Trying later may help: no connection, no answer in time, or status 429 or 5xx.
+    #[error("the registry is not available: {0}")]
+    Unavailable(String),
+    #[error("the server's TLS certificate or protocol is not the registry's: {0}")]
+    Tls(String),
+    #[error("the registry refused (HTTP {status}): {detail}")]
+    Refused { status: u16, detail: String },
+    /// The registry has been caught lying, or is broken.
+    #[error(transparent)]
+    Lie(#[from] Lie),
+
+    #[error("the registry has no id {0}")]
+    NoSuchId(Id),
+    #[error("the key {fingerprint} of {id} is revoked")]
+    Revoked { id: Id, fingerprint: Fingerprint },
+    #[error("the key {fingerprint} has never been registered for {id}")]
+    NotTheirs { id: Id, fingerprint: Fingerprint },
+    #[error("the key of {id} has the fingerprint {found}, not {expected}")]
+    WrongFingerprint { id: Id, found: Fingerprint, expected: Fingerprint },
+    /// It must be confirmed by its fingerprint, which the caller should get from its owner.
+    #[error("the key of {id} was replaced by {fingerprint} without a signature by the key that you used before")]
+    Replaced { id: Id, fingerprint: Fingerprint },
+    #[error("the registry's key for your id {id} is {current}, which is not your key {own}")]
+    OwnKeyChanged { id: Id, own: Fingerprint, current: Fingerprint },
+    #[error("a rotation keeps the id, but the keys belong to {old} and {new}")]
+    DifferentIds { old: Id, new: Id },
+}
+
+/// How a registry contradicted its log, its earlier answers or the protocol.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Lie {
+    #[error("the head of the log is not signed by this registry for this request: it is forged or replayed")]
+    Signature,
+    #[error("the log had {before} entries and now has {now}: it was rolled back")]
+    Shrank { before: u64, now: u64 },
+    #[error("the log does not hash to its signed head: it has forked, or an entry was changed or hidden")]
+    Forked,
+    #[error("entry {index} of the log breaks its rules: {violation}")]
+    Rule { index: u64, violation: Violation },
+    #[error("the registry did not serve the key {0} that its log names")]
+    SwappedKey(Fingerprint),
+    #[error("the registry acknowledged a change that is not in its log")]
+    Unrecorded,
+    #[error("the registry's reply is larger than the protocol allows")]
+    Oversized,
+    #[error("the registry's reply does not follow the protocol")]
+    Garbled,
+}

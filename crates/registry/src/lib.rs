@@ -1,0 +1,31 @@
+//! A registry of Swoosh keys: its wire types, the rules of its signed log, and a [`Client`] that trusts it no further
+//! than it can check.
+//!
+//! ```no_run
+//! use std::time::Duration;
+//!
+//! use swoosh_core::SecretKey;
+//! use swoosh_registry::{Client, Registry};
+//!
+//! let key = SecretKey::from_bytes(&std::fs::read("alice.key")?)?;
+//! let registry = Registry::from_bytes(&std::fs::read("registry.toml")?)?;
+//!
+//! let client = Client::open(registry, "state".as_ref())?;
+//! let bob = client.directory(Duration::ZERO)?.peer(&"bob".parse()?, None)?;
+//! let shared = key.derive(&bob)?.key(b"my application", 32)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod client;
+mod encoding;
+mod error;
+mod files;
+pub mod log;
+mod token;
+pub mod wire;
+
+pub use client::{Admin, Change, Client, Directory};
+pub use encoding::Hash;
+pub use error::{Error, Lie};
+pub use files::{Invite, MAX_FILE_LEN, Registry, Revocation};
+pub use token::Token;

@@ -1,0 +1,71 @@
+//! Bearer tokens: an invite's, and the admin's.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use subtle::ConstantTimeEq;
+use zeroize::Zeroizing;
+
+use crate::encoding::{decode_hex, fill_random};
+use crate::{Error, Hash};
+
+/// 32 secret random bytes, written as 64 hex digits. It is wiped on drop, and only serializing or
+/// [`expose`](Self::expose) shows it.
+#[derive(Clone)]
+pub struct Token(Zeroizing<[u8; 32]>);
+
+impl Token {
+    /// A new token.
+    pub fn random() -> Result<Self, Error> {
+        let mut token = Self(Zeroizing::default());
+        fill_random(&mut *token.0)?;
+        Ok(token)
+    }
+
+    /// What a registry stores in its place. The token has 256 bits of entropy, so a fast hash is enough.
+    pub fn hash(&self) -> Hash {
+        Hash::of(&*self.0)
+    }
+
+    /// Whether this is the token behind `stored`, in constant time.
+    pub fn matches(&self, stored: &Hash) -> bool {
+        self.hash().0.ct_eq(&stored.0).into()
+    }
+
+    /// The text that follows `Bearer`.
+    pub fn expose(&self) -> Zeroizing<String> {
+        Zeroizing::new(base16ct::lower::encode_string(&*self.0))
+    }
+}
+
+impl FromStr for Token {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let mut token = Self(Zeroizing::default());
+        decode_hex(text.trim(), &mut token.0)
+            .then_some(token)
+            .ok_or_else(|| Error::Malformed("a token is 64 hex digits".into()))
+    }
+}
+
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Token([redacted])")
+    }
+}
+
+impl Serialize for Token {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.expose())
+    }
+}
+
+impl<'de> Deserialize<'de> for Token {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // The library's message for a wrong type would quote the value.
+        let text = Zeroizing::<String>::deserialize(deserializer).unwrap_or_default();
+        text.parse().map_err(de::Error::custom)
+    }
+}

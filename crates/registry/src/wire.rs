@@ -1,0 +1,109 @@
+//! The JSON bodies of the HTTP interface. Readers ignore fields that they do not know.
+//!
+//! The other bodies are a key file, a [`Checkpoint`](crate::log::Checkpoint), a [`Revocation`](crate::Revocation) and a
+//! bare signature.
+
+use serde::{Deserialize, Serialize};
+use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
+
+use crate::log::{Entry, KeyState};
+use crate::{Error, Hash, Token, encoding};
+
+/// The most entries or members in a page. A page of the log is full unless the log ends in it.
+pub const PAGE_LEN: u64 = 4096;
+
+/// Declares a body with public fields and a constructor, so that fields can be added later.
+macro_rules! bodies {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$attribute])* pub $field: $type,)*
+        }
+
+        impl $name {
+            /// From its fields, in order.
+            pub fn new($($field: $type),*) -> Self {
+                Self { $($field),* }
+            }
+        }
+    )*};
+}
+
+bodies! {
+    /// The answer to `GET /v1/log?start=N&count=N`.
+    LogPage {
+        /// The index of the first entry.
+        start: u64,
+        /// Consecutive entries.
+        entries: Vec<Entry>,
+    }
+
+    /// The answer to `GET /v1/keys?after=ID&count=N`. It is not signed: the client lists its copy of the log instead.
+    MemberPage {
+        /// In the order of their ids.
+        keys: Vec<Member>,
+        /// The value of `after` for the next page, if there is one.
+        next: Option<Id>,
+    }
+
+    /// An id with its latest key.
+    Member {
+        /// The id.
+        id: Id,
+        /// Its latest key.
+        fingerprint: Fingerprint,
+        /// Current or revoked.
+        state: KeyState,
+    }
+
+    /// The body of `POST /v1/keys/{id}/rotate`.
+    Rotation {
+        /// The new public key's file.
+        #[serde(with = "encoding::base64")]
+        key: Vec<u8>,
+        /// The current key's signature on [`rotation_message`]. With the admin's token it is left out.
+        #[serde(with = "encoding::base64", default, skip_serializing_if = "Vec::is_empty")]
+        signature: Vec<u8>,
+    }
+
+    /// The body of `POST /v1/invites`, for the admin.
+    InviteRequest {
+        /// One invite is made for each, or none at all.
+        ids: Vec<Id>,
+        /// How long they stay valid.
+        ttl_seconds: u64,
+        /// Whether they may replace a key that the id has, or had.
+        #[serde(default)]
+        replace: bool,
+    }
+
+    /// The answer to an [`InviteRequest`].
+    InviteGrant {
+        /// One for each id, in order.
+        tokens: Vec<Token>,
+    }
+
+    /// An error, as RFC 9457 describes it.
+    Problem {
+        /// The HTTP status.
+        status: u16,
+        /// The name of that status.
+        title: String,
+        /// The cause, for people.
+        detail: String,
+    }
+}
+
+impl Rotation {
+    /// The request by which `old` hands its id to `new`, in the registry with this identity only.
+    pub fn signed(identity: Hash, old: &SecretKey, new: &PublicKey) -> Result<Self, Error> {
+        Ok(Self::new(new.to_cbor(), old.sign(&rotation_message(identity, new.fingerprint()))?))
+    }
+}
+
+/// `"rotate" ‖ 0 ‖ registry identity ‖ new fingerprint`.
+pub fn rotation_message(identity: Hash, new: Fingerprint) -> Vec<u8> {
+    [&b"rotate\0"[..], &identity.0, new.as_bytes()].concat()
+}
