@@ -50,6 +50,9 @@ mod x86 {
                 .bench_function("inverse ntt/avx512", |b| {
                     b.iter(|| avx512.inverse_ntt(black_box(&mut poly), &twiddles))
                 })
+                .bench_function("paired product/avx512", |b| {
+                    b.iter(|| avx512.paired_product(black_box(&mut poly), &terms, &twiddles))
+                })
                 .bench_function("inner product/avx512", |b| {
                     b.iter(|| avx512.inner_product(black_box(&mut poly), &terms, &twiddles))
                 });

@@ -22,37 +22,37 @@ pub(crate) const ROTATIONS: [i64; 25] = {
     rotations
 };
 
-/// Defines `keccak_f` over the calling module's `splat`, `xor`, `xor3`, `rotate` and `chi`.
-macro_rules! define_keccak_f {
-    ($features:literal, $vector:ty) => {
-        #[inline]
-        #[target_feature(enable = $features)]
-        fn keccak_f(state: &mut [$vector; 25]) {
-            use $crate::keccak::{ROTATIONS, ROUND_CONSTANTS};
+/// Repeats `$body` with `$i` a constant from 0 to 4. Left to itself, the compiler keeps some loops and their tables.
+macro_rules! unroll {
+    ($i:ident => $body:expr) => {
+        $crate::keccak::unroll!($i => $body; 0 1 2 3 4)
+    };
+    ($i:ident => $body:expr; $($value:literal)*) => {
+        [$({ const $i: usize = $value; $body }),*]
+    };
+}
+pub(crate) use unroll;
 
-            for constant in ROUND_CONSTANTS {
-                let a = *state;
-                let (mut parity, mut theta) = ([splat(0); 5], [splat(0); 5]);
-                for x in 0..5 {
-                    parity[x] = xor3(xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]);
-                }
-                for x in 0..5 {
-                    theta[x] = xor(parity[(x + 4) % 5], rotate(parity[(x + 1) % 5], 1));
-                }
-                // A plane at a time, so that few words are live. π takes word (x, y) from (x + 3y, x).
-                for y in 0..5 {
-                    let mut b = [splat(0); 5];
-                    for x in 0..5 {
-                        let column = (x + 3 * y) % 5;
-                        b[x] = rotate(xor(a[column + 5 * x], theta[column]), ROTATIONS[column + 5 * x]);
-                    }
-                    for x in 0..5 {
-                        state[x + 5 * y] = chi(b[x], b[(x + 1) % 5], b[(x + 2) % 5]);
-                    }
-                }
-                state[0] = xor(state[0], splat(constant));
-            }
+/// Defines `keccak_round` over the calling module's `splat`, `xor`, `xor3`, `rotate` and `chi`.
+macro_rules! define_keccak_round {
+    ($features:literal, $vector:ty, $inline:meta) => {
+        #[$inline]
+        #[target_feature(enable = $features)]
+        fn keccak_round(out: &mut [$vector; 25], a: &[$vector; 25], constant: u64) {
+            use $crate::keccak::{ROTATIONS, unroll};
+
+            let parity = unroll!(X => xor3(xor3(a[X], a[X + 5], a[X + 10]), a[X + 15], a[X + 20]));
+            let theta = unroll!(X => xor(parity[(X + 4) % 5], rotate(parity[(X + 1) % 5], 1)));
+            // A plane at a time, so that few words are live. π takes word (x, y) from (x + 3y, x).
+            unroll!(Y => {
+                let b = unroll!(X => {
+                    let column = (X + 3 * Y) % 5;
+                    rotate(xor(a[column + 5 * X], theta[column]), ROTATIONS[column + 5 * X])
+                });
+                out.as_chunks_mut().0[Y] = unroll!(X => chi(b[X], b[(X + 1) % 5], b[(X + 2) % 5]));
+            });
+            out[0] = xor(out[0], splat(constant));
         }
     };
 }
-pub(crate) use define_keccak_f;
+pub(crate) use define_keccak_round;

@@ -70,10 +70,17 @@ impl Fq {
         Self(subtract(self.0, other.0).0)
     }
 
-    /// The negative of a value below q, below q.
+    /// The negative of a public value below q, below q.
     #[inline(always)]
     pub(crate) fn negated(self) -> Self {
-        Self::Q.minus(self).canonical()
+        if self.0 == [0; 4] { self } else { Self::Q.minus(self) }
+    }
+
+    /// x/128 modulo q and below 2q, for x < 2²⁵⁵. As q ≡ 1 (mod 128), adding (128 − x mod 128)·q clears the low bits.
+    #[inline(always)]
+    pub(crate) fn over_128(self) -> Self {
+        let [a, b, c, d] = self.plus(Self::multiple_of_q(128 - (self.0[0] & 127))).0;
+        Self([a >> 7 | b << 57, b >> 7 | c << 57, c >> 7 | d << 57, d >> 7]).folded()
     }
 
     /// Brings any value below 2²¹⁴ + 2⁵⁰ < 2q, using 2²¹⁴ ≡ 255.

@@ -88,16 +88,68 @@ impl<K: Kernels> Ntt<K> {
         self.transform(K::inverse_ntt)
     }
 
-    /// The single element Σ `self[i]`·`other[i]`.
-    pub(crate) fn inner_product(&self, other: &Self) -> Self {
-        let mut sum = Self::zero(self.kernels, 1);
-        sum.accumulate(0, self, other, (0..RANK).map(|i| (i, i)));
-        sum
+    /// All its elements, as one vector.
+    pub(crate) fn vector(&self) -> Vector<'_, K> {
+        self.select(0, 1, self.polys.len())
     }
 
-    /// Adds `a[i]`·`b[j]` to element `index`, for each of at most 64 pairs (i, j).
-    pub(crate) fn accumulate(&mut self, index: usize, a: &Self, b: &Self, pairs: impl Iterator<Item = (usize, usize)>) {
-        let terms: Vec<_> = pairs.map(|(i, j)| (&a.polys[i], &b.polys[j])).collect();
-        self.kernels.inner_product(&mut self.polys[index], &terms);
+    /// `len` elements, `step` apart: part of a vector, or of a row or column of a matrix.
+    pub(crate) fn select(&self, first: usize, step: usize, len: usize) -> Vector<'_, K> {
+        Vector { kernels: self.kernels, polys: self.polys[first..].iter().step_by(step).take(len).collect() }
+    }
+
+    /// Adds Σ aᵢ·bᵢ to element `index`.
+    pub(crate) fn add_product(&mut self, index: usize, a: &Vector<'_, K>, b: &Vector<'_, K>) {
+        self.kernels.inner_product(&mut self.polys[index], &a.zip(b));
+    }
+
+    /// The same with half the multiplications, by Winograd's identity of 1968, given each vector's [`Vector::surplus`]:
+    /// a₀b₀ + a₁b₁ = (a₀ + b₁)(a₁ + b₀) − a₀a₁ − b₀b₁. That pays for vectors that are used more than once.
+    pub(crate) fn add_paired_product(&mut self, index: usize, a: (&Vector<'_, K>, &Self), b: (&Vector<'_, K>, &Self)) {
+        let sum = &mut self.polys[index];
+        self.kernels.paired_product(sum, &a.0.zip(b.0));
+        self.kernels.subtract(sum, &a.1.polys[0]);
+        self.kernels.subtract(sum, &b.1.polys[0]);
+    }
+}
+
+/// At most 64 elements in NTT form, borrowed from wherever they lie.
+pub(crate) struct Vector<'a, K: Kernels> {
+    kernels: K,
+    polys: Vec<&'a K::Poly>,
+}
+
+impl<'a, K: Kernels> Vector<'a, K> {
+    /// The single element Σ v₂ᵢ·v₂ᵢ₊₁, which this vector alone adds to a paired product.
+    pub(crate) fn surplus(&self) -> Ntt<K> {
+        assert!(self.polys.len().is_multiple_of(2));
+        let mut surplus = Ntt::zero(self.kernels, 1);
+        let terms: Vec<_> = self.polys.as_chunks().0.iter().map(|&[even, odd]| (even, odd)).collect();
+        self.kernels.inner_product(&mut surplus.polys[0], &terms);
+        surplus
+    }
+
+    fn zip(&self, other: &Self) -> Vec<(&'a K::Poly, &'a K::Poly)> {
+        assert_eq!(self.polys.len(), other.polys.len());
+        self.polys.iter().copied().zip(other.polys.iter().copied()).collect()
+    }
+}
+
+/// A key's vector with its surplus, ready for any number of derivations.
+pub(crate) struct Loaded<K: Kernels> {
+    elements: Ntt<K>,
+    surplus: Ntt<K>,
+}
+
+impl<K: Kernels> Loaded<K> {
+    pub(crate) fn new(elements: Ntt<K>) -> Self {
+        Self { surplus: elements.vector().surplus(), elements }
+    }
+
+    /// The single element Σ `self[i]`·`other[i]`.
+    pub(crate) fn inner_product(&self, other: &Self) -> Ntt<K> {
+        let mut sum = Ntt::zero(self.elements.kernels, 1);
+        sum.add_paired_product(0, (&self.elements.vector(), &self.surplus), (&other.elements.vector(), &other.surplus));
+        sum
     }
 }

@@ -4,16 +4,22 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-crate::keccak::define_keccak_f!("avx2", __m256i);
+use crate::keccak::{ROUND_CONSTANTS, define_keccak_round};
+
+// Sixteen registers cannot hold a state. A round from memory to memory spills less than one that is inlined.
+define_keccak_round!("avx2", __m256i, inline(never));
 
 #[target_feature(enable = "avx2")]
 pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
     for half in 0..2 {
-        let mut state = [splat(0); 25];
+        let (mut state, mut other) = ([splat(0); 25], [splat(0); 25]);
         for (word, lanes) in state.iter_mut().zip(&*states) {
             *word = cast(lanes.as_chunks::<4>().0[half]);
         }
-        keccak_f(&mut state);
+        for &[first, second] in ROUND_CONSTANTS.as_chunks().0 {
+            keccak_round(&mut other, &state, first);
+            keccak_round(&mut state, &other, second);
+        }
         for (word, lanes) in state.iter().zip(&mut *states) {
             lanes.as_chunks_mut::<4>().0[half] = cast(*word);
         }

@@ -5,13 +5,17 @@ use std::arch::x86_64::{_mm512_xor_si512 as xor, *};
 use bytemuck::cast;
 
 use super::vector::{load_transposed, splat, store_transposed};
+use crate::keccak::{ROUND_CONSTANTS, define_keccak_round};
 
-crate::keccak::define_keccak_f!("avx512f", __m512i);
+define_keccak_round!("avx512f", __m512i, inline);
 
 #[target_feature(enable = "avx512f")]
 pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
     let mut state = cast(*states);
-    keccak_f(&mut state);
+    for constant in ROUND_CONSTANTS {
+        let before = state;
+        keccak_round(&mut state, &before, constant);
+    }
     *states = cast(state);
 }
 

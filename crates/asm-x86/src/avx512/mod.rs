@@ -43,11 +43,25 @@ impl Avx512 {
         unsafe { poly::add(sum, other) }
     }
 
+    /// Subtracts `other` from `difference`.
+    #[inline]
+    pub fn subtract(self, difference: &mut Poly, other: &Poly) {
+        // SAFETY: the token proves AVX-512 F, BW and IFMA.
+        unsafe { poly::subtract(difference, other) }
+    }
+
     /// Adds the products of at most 64 pairs of elements in NTT form to `sum`.
     #[inline]
     pub fn inner_product(self, sum: &mut Poly, terms: &[(&Poly, &Poly)], twiddles: &Twiddles) {
         // SAFETY: the token proves AVX-512 F, BW and IFMA.
-        unsafe { poly::inner_product(sum, terms, twiddles) }
+        unsafe { poly::sum_of_products::<1>(sum, terms, twiddles) }
+    }
+
+    /// Adds (a₀ + b₁)·(a₁ + b₀) to `sum` for each two consecutive terms (a₀, b₀) and (a₁, b₁), of at most 64.
+    #[inline]
+    pub fn paired_product(self, sum: &mut Poly, terms: &[(&Poly, &Poly)], twiddles: &Twiddles) {
+        // SAFETY: the token proves AVX-512 F, BW and IFMA.
+        unsafe { poly::sum_of_products::<2>(sum, terms, twiddles) }
     }
 
     /// From coefficients to NTT entries.

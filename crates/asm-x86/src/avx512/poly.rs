@@ -68,32 +68,53 @@ pub(super) fn add(sum: &mut Poly, other: &Poly) {
     }
 }
 
-/// Karatsuba in each slot: with X² = γ, Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X.
+#[target_feature(enable = "avx512f")]
+pub(super) fn subtract(difference: &mut Poly, other: &Poly) {
+    for (difference, other) in difference.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
+        *difference = difference.minus(*other).tighten();
+    }
+}
+
+/// Adds one product for every `N` terms: a·b for one, and (a₀ + b₁)·(a₁ + b₀) for two.
 ///
-/// One sum fills 18 registers, so the three take turns over a group while it is in the first-level cache.
+/// Karatsuba in each slot: with X² = γ, Σ x·y = (Σ x₀y₀ + γ·Σ x₁y₁) + (Σ (x₀ + x₁)(y₀ + y₁) − Σ x₀y₀ − Σ x₁y₁)·X.
+/// One sum fills 18 registers, so the three take turns over a group while it is in the first-level cache. A factor is the
+/// sum of at most four tight values, so its limbs are below 2⁴⁶.
 #[target_feature(enable = "avx512f")]
 #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
-pub(super) fn inner_product(sum: &mut Poly, terms: &[(&Poly, &Poly)], twiddles: &Twiddles) {
+pub(super) fn sum_of_products<const N: usize>(sum: &mut Poly, terms: &[(&Poly, &Poly)], twiddles: &Twiddles) {
     assert!(terms.len() <= 64);
+    let terms = terms.as_chunks::<N>().0;
     for (group, [constant, linear]) in sum.0.iter_mut().enumerate() {
         let mut straight = [Lanes::zeroed(); 2];
         for (parity, straight) in straight.iter_mut().enumerate() {
             let mut product = Product::zeroed();
-            for (a, b) in terms {
-                // The terms are too many streams for the hardware to follow.
-                prefetch(&a.0[(group + 1) % 16][parity]);
-                product.accumulate(a.0[group][parity], b.0[group][parity]);
+            for terms in terms {
+                // The matrix does not fit the cache, and its entries are too many streams for the hardware to follow.
+                for (a, _) in terms {
+                    prefetch(&a.0[(group + 1) % 16][parity]);
+                }
+                let (x, y) = factors(terms, group, parity);
+                product.accumulate(x, y);
             }
             *straight = product.reduce();
         }
         let mut crossed = Product::zeroed();
-        for (a, b) in terms {
-            let (a, b) = (&a.0[group], &b.0[group]);
-            crossed.accumulate(a[0].plus(a[1]), b[0].plus(b[1]));
+        for terms in terms {
+            let ((x0, y0), (x1, y1)) = (factors(terms, group, 0), factors(terms, group, 1));
+            crossed.accumulate(x0.plus(x1), y0.plus(y1));
         }
         *constant = constant.plus(straight[0]).plus(straight[1].times(twiddles.slots[group])).tighten();
         *linear = linear.plus(crossed.reduce()).minus(straight[0].plus(straight[1])).tighten();
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn factors<const N: usize>(terms: &[(&Poly, &Poly); N], group: usize, parity: usize) -> (Lanes, Lanes) {
+    let at = |poly: &Poly| poly.0[group][parity];
+    let ((a0, b0), (a1, b1)) = (terms[0], terms[N - 1]);
+    if N == 1 { (at(a0), at(b0)) } else { (at(a0).plus(at(b1)), at(a1).plus(at(b0))) }
 }
 
 #[inline]

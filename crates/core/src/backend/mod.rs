@@ -44,12 +44,17 @@ pub(crate) trait Kernels: Copy + Send + Sync + 'static {
 
     fn add(self, sum: &mut Self::Poly, other: &Self::Poly);
 
+    fn subtract(self, difference: &mut Self::Poly, other: &Self::Poly);
+
     fn ntt(self, poly: &mut Self::Poly);
 
     fn inverse_ntt(self, poly: &mut Self::Poly);
 
     /// Adds the products of at most 64 pairs to `sum`, all in NTT form.
     fn inner_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]);
+
+    /// Adds (a₀ + b₁)·(a₁ + b₀) to `sum` for each two consecutive terms (a₀, b₀) and (a₁, b₁), of at most 64.
+    fn paired_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]);
 
     fn keccak_f(self, states: &mut KeccakStates);
 

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::words::{self, Multiplier};
-use super::{Backend, KECCAK_LANES, KeccakStates, Kernels, SMALL_LANES};
+use super::{Backend, KECCAK_LANES, KeccakStates, Kernels};
 use crate::field::{Fq, Wide};
 use crate::ring::{DEGREE, ELEMENT_BYTES};
 use crate::small_field::{Fp, P};
@@ -46,18 +46,31 @@ impl Kernels for Portable {
     }
 
     fn combine(self, out: &mut [Fp], rows: &[Fp], stride: usize, factors: &[Fp]) {
-        let (rows, stride) = (rows.as_chunks::<SMALL_LANES>().0, stride / SMALL_LANES);
-        for (column, out) in out.as_chunks_mut::<SMALL_LANES>().0.iter_mut().enumerate() {
-            let (mut high, mut low) = ([0; SMALL_LANES], [0; SMALL_LANES]);
-            for (k, factor) in factors.iter().enumerate() {
-                for (i, value) in rows[k * stride + column].iter().enumerate() {
-                    let product = u64::from(value.0) * u64::from(factor.0);
-                    high[i] += product >> 32;
-                    low[i] += product & 0xffff_ffff;
-                }
+        const BLOCK: usize = 160;
+        let (quads, rest) = factors.as_chunks::<4>();
+        for (out, start) in out.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
+            let mut sums = [[0; BLOCK]; 2];
+            let row = |k: usize| &rows[k * stride + start..][..out.len()];
+            for (n, quad) in quads.iter().enumerate() {
+                accumulate(&mut sums, from_fn(|k| row(4 * n + k)), *quad);
             }
-            *out = from_fn(|i| Fp::reduce_split(high[i], low[i]));
+            for (k, &factor) in (4 * quads.len()..).zip(rest) {
+                accumulate(&mut sums, [row(k)], [factor]);
+            }
+            for (i, out) in out.iter_mut().enumerate() {
+                *out = Fp::reduce_split(sums[1][i], sums[0][i]);
+            }
         }
+    }
+}
+
+/// Up to four products fit 64 bits. The halves of their sum are added apart, so nothing carries.
+#[inline(always)]
+fn accumulate<const N: usize, const LEN: usize>([low, high]: &mut [[u64; LEN]; 2], rows: [&[Fp]; N], factors: [Fp; N]) {
+    for i in 0..rows[0].len() {
+        let sum: u64 = (0..N).map(|k| u64::from(rows[k][i].0) * u64::from(factors[k].0)).sum();
+        low[i] += sum & 0xffff_ffff;
+        high[i] += sum >> 32;
     }
 }
 

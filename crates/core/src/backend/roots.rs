@@ -15,8 +15,6 @@ pub(super) struct Roots {
     pub(super) inverse: [Fq; 128],
     /// ζ^(2·rev(i) + 1), the value of X² in slot i.
     pub(super) slots: [Fq; 128],
-    /// 1/128, which undoes the doubling in seven inverse layers.
-    pub(super) scale: Fq,
 }
 
 pub(super) static ROOTS: LazyLock<Box<Roots>> = LazyLock::new(|| {
@@ -26,7 +24,5 @@ pub(super) static ROOTS: LazyLock<Box<Roots>> = LazyLock::new(|| {
         forward: from_fn(|k| powers[rev(k)]),
         inverse: from_fn(|k| powers[256 - rev(k)]),
         slots: from_fn(|i| powers[2 * rev(i) + 1]),
-        // (q − 1)/128 = 2²⁰⁷ − 2 is −1/128.
-        scale: Fq([0, 0, 0, 1 << (207 - 192)]).minus(Fq([2, 0, 0, 0])).negated(),
     })
 });

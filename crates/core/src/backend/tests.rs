@@ -91,21 +91,35 @@ fn sums_and_inner_products() {
     let rng = &mut Rng::new(4);
     let elements = elements(rng);
     let mut cases: Vec<Vec<_>> = (0..elements.len()).map(|i| vec![(i, i); 64]).collect();
-    for len in [0, 1, 2, 8, 31, 32, 64] {
+    for len in [2, 8, 30, 32, 64] {
         cases.push((0..len).map(|_| (rng.below(elements.len()), rng.below(elements.len()))).collect());
     }
     on_each_backend(|| {
         with_kernels!(|kernels| {
-            let all = Ntt::unpack(kernels, &encode(&elements.concat()));
             // One running sum, so that every kernel also takes the others' unreduced results.
             let (mut sum, mut expected) = (Ntt::zero(kernels, 1), vec![BigUint::ZERO; DEGREE]);
             for (pairs, addend) in cases.iter().zip(elements.iter().cycle()) {
-                sum.accumulate(0, &all, &all, pairs.iter().copied());
-                sum.add(&Ntt::unpack(kernels, &encode(addend)));
+                let load = |pick: fn(&(usize, usize)) -> usize| {
+                    Ntt::unpack(
+                        kernels,
+                        &pairs.iter().flat_map(|pair| encode(&elements[pick(pair)])).collect::<Vec<_>>(),
+                    )
+                };
+                let (a, b) = (load(|pair| pair.0), load(|pair| pair.1));
+                let (a, b) = (a.vector(), b.vector());
                 let products = pairs.iter().map(|&(i, j)| reference::slot_product(&elements[i], &elements[j]));
-                expected =
-                    products.fold(reference::sum(&expected, addend), |sum, product| reference::sum(&sum, &product));
-                assert_eq!(decode(&sum.pack()), expected);
+                let product = products.reduce(|sum, product| reference::sum(&sum, &product)).unwrap();
+                let mut check = |sum: &Ntt<_>, added: &[BigUint]| {
+                    expected = reference::sum(&expected, added);
+                    assert_eq!(decode(&sum.pack()), expected);
+                };
+
+                sum.add_product(0, &a, &b);
+                check(&sum, &product);
+                sum.add(&Ntt::unpack(kernels, &encode(addend)));
+                check(&sum, addend);
+                sum.add_paired_product(0, (&a, &a.surplus()), (&b, &b.surplus()));
+                check(&sum, &product);
             }
         });
     });
@@ -144,6 +158,7 @@ fn rounding_at_both_edges() {
     values.extend(reduced(&decode(&Rng::new(6).bytes(27 * 10_000))));
     for value in values {
         assert_eq!(to_words(&value).round() == 1, reference::round(&value), "{value}");
+        assert_eq!(from_words(&to_words(&value).over_128().0) * 128u8 % &*Q, value);
         assert_eq!(from_words(&to_words(&value).negated().0), (&*Q - &value) % &*Q);
     }
 }

@@ -1,5 +1,7 @@
 //! The ring kernels on 64-bit words, shared by the backends that differ only in how they multiply.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::roots::ROOTS;
 use crate::field::{self, Fq, VALUE_BYTES, Wide};
 use crate::ring::{DEGREE, ELEMENT_BYTES};
@@ -11,6 +13,12 @@ pub(super) type Poly = [Fq; DEGREE];
 pub(super) trait Multiplier: Copy {
     /// The product of values below 2²²⁴, over the integers.
     fn widening_mul(self, a: &Fq, b: &Fq) -> Wide;
+
+    /// Adds that product to `sum`, where it must fit.
+    #[inline(always)]
+    fn mul_add(self, sum: &mut Wide, a: &Fq, b: &Fq) {
+        *sum = field::add(self.widening_mul(a, b), *sum);
+    }
 
     /// The product, below 2q.
     #[inline(always)]
@@ -40,6 +48,10 @@ macro_rules! ring_kernels {
             words::add(sum, other);
         }
 
+        fn subtract(self, difference: &mut Self::Poly, other: &Self::Poly) {
+            words::subtract(difference, other);
+        }
+
         fn ntt(self, poly: &mut Self::Poly) {
             words::ntt(self, poly);
         }
@@ -50,6 +62,10 @@ macro_rules! ring_kernels {
 
         fn inner_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]) {
             words::inner_product(self, sum, terms);
+        }
+
+        fn paired_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]) {
+            words::paired_product(self, sum, terms);
         }
     };
 }
@@ -76,6 +92,12 @@ pub(super) fn lift(out: &mut Poly, values: &[i8; DEGREE]) {
 pub(super) fn add(sum: &mut Poly, other: &Poly) {
     for (sum, &other) in sum.iter_mut().zip(other) {
         *sum = sum.plus(other).folded();
+    }
+}
+
+pub(super) fn subtract(difference: &mut Poly, other: &Poly) {
+    for (difference, &other) in difference.iter_mut().zip(other) {
+        *difference = difference.plus(Fq::multiple_of_q(2)).minus(other).folded();
     }
 }
 
@@ -108,30 +130,67 @@ pub(super) fn inverse_ntt(multiplier: impl Multiplier, poly: &mut Poly) {
             }
         }
     }
-    let scale = &ROOTS.scale;
     for value in poly {
-        *value = multiplier.mul(value, scale);
+        *value = value.over_128();
     }
 }
 
-/// Karatsuba in each slot: with X² = γ, Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X.
-///
-/// The three sums stay unreduced: 64 products of values below 4q are below 2⁴³⁸. Terms are read one after the other,
-/// which the hardware can prefetch, while the 21 KB of sums stay in the first-level cache.
+/// Terms are read one after the other, which the hardware can prefetch, while the 21 KB of sums stay in cache.
 pub(super) fn inner_product(multiplier: impl Multiplier, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
     assert!(terms.len() <= 64);
-    let mut sums = Wiped::<[Wide; 3]>::zeroed(DEGREE / 2);
+    let mut sums = Wiped::<SlotSum>::zeroed(SLOTS);
     for (a, b) in terms {
-        let slots = a.as_chunks().0.iter().zip(b.as_chunks().0);
-        for ([constants, linears, crossed], ([a0, a1], [b0, b1])) in sums.iter_mut().zip(slots) {
-            let (a_sum, b_sum) = (a0.plus(*a1), b0.plus(*b1));
-            *constants = field::add(*constants, multiplier.widening_mul(a0, b0));
-            *linears = field::add(*linears, multiplier.widening_mul(a1, b1));
-            *crossed = field::add(*crossed, multiplier.widening_mul(&a_sum, &b_sum));
+        for (i, sum) in sums[..SLOTS].iter_mut().enumerate() {
+            sum.accumulate(multiplier, slot(a, i), slot(b, i));
         }
     }
+    add_reduced(multiplier, sum, &sums);
+}
+
+pub(super) fn paired_product(multiplier: impl Multiplier, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
+    assert!(terms.len() <= 64);
+    let mut sums = Wiped::<SlotSum>::zeroed(SLOTS);
+    for [(a0, b0), (a1, b1)] in terms.as_chunks().0 {
+        for (i, sum) in sums[..SLOTS].iter_mut().enumerate() {
+            let factor = |a: &Poly, b: &Poly| [a[2 * i].plus(b[2 * i]), a[2 * i + 1].plus(b[2 * i + 1])];
+            sum.accumulate(multiplier, &factor(a0, b1), &factor(a1, b0));
+        }
+    }
+    add_reduced(multiplier, sum, &sums);
+}
+
+const SLOTS: usize = DEGREE / 2;
+
+#[inline(always)]
+fn slot(poly: &Poly, i: usize) -> &[Fq; 2] {
+    &poly.as_chunks().0[i]
+}
+
+/// Karatsuba in a slot: with X² = γ, Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X.
+///
+/// The three sums stay unreduced: 64 products of values below 8q are below 2⁴⁴⁰.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct SlotSum {
+    constants: Wide,
+    linears: Wide,
+    crossed: Wide,
+}
+
+impl SlotSum {
+    /// For values below 4q.
+    #[inline(always)]
+    fn accumulate(&mut self, multiplier: impl Multiplier, [a0, a1]: &[Fq; 2], [b0, b1]: &[Fq; 2]) {
+        let (a_sum, b_sum) = (a0.plus(*a1), b0.plus(*b1));
+        multiplier.mul_add(&mut self.constants, a0, b0);
+        multiplier.mul_add(&mut self.linears, a1, b1);
+        multiplier.mul_add(&mut self.crossed, &a_sum, &b_sum);
+    }
+}
+
+fn add_reduced(multiplier: impl Multiplier, sum: &mut Poly, sums: &[SlotSum]) {
     let slots = sum.as_chunks_mut().0.iter_mut().zip(&ROOTS.slots);
-    for (([constant, linear], gamma), &[constants, linears, crossed]) in slots.zip(sums.iter()) {
+    for (([constant, linear], gamma), &SlotSum { constants, linears, crossed }) in slots.zip(sums) {
         let wrapped = multiplier.widening_mul(&Fq::reduce(linears), gamma);
         let mixed = field::subtract(crossed, field::add(constants, linears)).0;
         *constant = constant.plus(Fq::reduce(field::add(constants, wrapped))).folded();

@@ -34,6 +34,11 @@ impl Multiplier for Avx2 {
     fn widening_mul(self, a: &Fq, b: &Fq) -> Wide {
         self.multiply(&a.0, &b.0)
     }
+
+    #[inline(always)]
+    fn mul_add(self, sum: &mut Wide, a: &Fq, b: &Fq) {
+        self.multiply_add(sum, &a.0, &b.0);
+    }
 }
 
 impl Kernels for Avx2 {
@@ -44,7 +49,12 @@ impl Kernels for Avx2 {
 }
 
 static TWIDDLES: LazyLock<Box<Twiddles>> = LazyLock::new(|| {
-    Twiddles::new(cast_ref(&ROOTS.forward), cast_ref(&ROOTS.inverse), cast_ref(&ROOTS.slots), ROOTS.scale.0)
+    Twiddles::new(
+        cast_ref(&ROOTS.forward),
+        cast_ref(&ROOTS.inverse),
+        cast_ref(&ROOTS.slots),
+        Fq::ONE.over_128().canonical().0,
+    )
 });
 
 impl Kernels for Avx512 {
@@ -70,6 +80,10 @@ impl Kernels for Avx512 {
         Self::add(self, sum, other);
     }
 
+    fn subtract(self, difference: &mut Poly, other: &Poly) {
+        Self::subtract(self, difference, other);
+    }
+
     fn ntt(self, poly: &mut Poly) {
         Self::ntt(self, poly, &TWIDDLES);
     }
@@ -80,6 +94,10 @@ impl Kernels for Avx512 {
 
     fn inner_product(self, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
         Self::inner_product(self, sum, terms, &TWIDDLES);
+    }
+
+    fn paired_product(self, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
+        Self::paired_product(self, sum, terms, &TWIDDLES);
     }
 
     fn absorb(self, states: &mut KeccakStates, messages: &[u8], stride: usize, len: usize) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Fingerprint, Id, KeySpec, Side};
 use crate::backend::{Kernels, PerBackend, with_kernels};
 use crate::proof::{self, Purpose};
-use crate::ring::{Ntt, RANK};
+use crate::ring::{Loaded, Ntt, RANK};
 use crate::stream::Xof256;
 use crate::{Error, Refusal, derive};
 
@@ -125,8 +125,8 @@ impl PublicParts {
     }
 
     /// The half of a side that the key has, unpacked once and kept for later derivations.
-    pub(crate) fn loaded_half<K: Kernels>(&self, kernels: K, side: Side) -> &Ntt<K> {
-        let unpack = || Ntt::unpack(kernels, self.half(side).expect("the key has this side"));
+    pub(crate) fn loaded_half<K: Kernels>(&self, kernels: K, side: Side) -> &Loaded<K> {
+        let unpack = || Loaded::new(Ntt::unpack(kernels, self.half(side).expect("the key has this side")));
         self.loaded[side as usize].get_or_load(kernels, unpack)
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Fingerprint, Id, KeyMaterial, KeySpec, PublicKey, PublicParts, Side, UnprovenKey};
 use crate::backend::{Kernels, PerBackend, with_kernels};
 use crate::proof::{self, Purpose};
-use crate::ring::Ntt;
+use crate::ring::Loaded;
 use crate::secret::scrubbing_stack;
 use crate::{Entropy, Error, Seed};
 
@@ -79,8 +79,8 @@ impl SecretKey {
     }
 
     /// The vector s of one side, expanded once and kept for later derivations.
-    pub(crate) fn loaded_vector<K: Kernels>(&self, kernels: K, side: Side) -> &Ntt<K> {
-        self.loaded[side as usize].get_or_load(kernels, || self.material.secret_vector(kernels, side))
+    pub(crate) fn loaded_vector<K: Kernels>(&self, kernels: K, side: Side) -> &Loaded<K> {
+        self.loaded[side as usize].get_or_load(kernels, || Loaded::new(self.material.secret_vector(kernels, side)))
     }
 }
 

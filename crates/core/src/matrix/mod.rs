@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::backend::{KECCAK_LANES, Kernels, PerBackend, with_kernels};
 use crate::key::Side;
-use crate::ring::{ELEMENT_BYTES, Ntt, RANK};
+use crate::ring::{ELEMENT_BYTES, Ntt, RANK, Vector};
 use crate::stream::Xof128;
 
 static MATRIX: Xof128 = Xof128::new("matrix");
@@ -49,34 +49,57 @@ fn multiply_streaming<K: Kernels>(kernels: K, products: &mut [Product<K>]) {
     for top in (0..RANK).step_by(TILE) {
         for left in (0..RANK).step_by(TILE) {
             tile.expand(kernels, top, left);
-            tile.multiply(products);
+            for Product { side, vector, sum } in &mut *products {
+                let (input, output) = if *side == Side::Left { (top, left) } else { (left, top) };
+                for n in 0..TILE {
+                    sum.add_product(output + n, &tile.line(*side, n), &vector.select(input, 1, TILE));
+                }
+            }
         }
     }
 }
 
-fn kept<K: Kernels>(kernels: K) -> &'static Tile<K> {
+fn kept<K: Kernels>(kernels: K) -> &'static Kept<K> {
     KEPT.get_or_load(kernels, || {
         let mut whole = Tile::new(kernels, RANK);
         whole.expand(kernels, 0, 0);
-        whole
+        let surpluses =
+            [Side::Left, Side::Right].map(|side| (0..RANK).map(|n| whole.line(side, n).surplus()).collect());
+        Kept { whole, surpluses }
     })
 }
 
-/// A square part of A, row by row, whose first entry is A\[top\]\[left\].
+/// The whole matrix, with the surplus of each column and of each row, which halves the cost of a product.
+struct Kept<K: Kernels> {
+    whole: Tile<K>,
+    surpluses: [Vec<Ntt<K>>; 2],
+}
+
+impl<K: Kernels> Kept<K> {
+    fn multiply(&self, products: &mut [Product<K>]) {
+        for Product { side, vector, sum } in products {
+            let vector = vector.vector();
+            let surplus = vector.surplus();
+            for (n, line_surplus) in self.surpluses[*side as usize].iter().enumerate() {
+                sum.add_paired_product(n, (&self.whole.line(*side, n), line_surplus), (&vector, &surplus));
+            }
+        }
+    }
+}
+
+/// A square part of A, row by row.
 struct Tile<K: Kernels> {
     entries: Ntt<K>,
     size: usize,
-    top: usize,
-    left: usize,
 }
 
 impl<K: Kernels> Tile<K> {
     fn new(kernels: K, size: usize) -> Self {
-        Self { entries: Ntt::zero(kernels, size * size), size, top: 0, left: 0 }
+        Self { entries: Ntt::zero(kernels, size * size), size }
     }
 
+    /// Makes it the part whose first entry is A\[top\]\[left\].
     fn expand(&mut self, kernels: K, top: usize, left: usize) {
-        (self.top, self.left) = (top, left);
         let mut bytes = vec![0; KECCAK_LANES * ELEMENT_BYTES];
         for first in (0..self.size * self.size).step_by(KECCAK_LANES) {
             let (i, j) = (top + first / self.size, left + first % self.size);
@@ -86,19 +109,11 @@ impl<K: Kernels> Tile<K> {
         }
     }
 
-    fn multiply(&self, products: &mut [Product<K>]) {
-        let Self { entries, size, top, left } = self;
-        for Product { side, vector, sum } in products {
-            for n in 0..*size {
-                match side {
-                    Side::Left => {
-                        sum.accumulate(left + n, entries, vector, (0..*size).map(|i| (i * size + n, top + i)))
-                    }
-                    Side::Right => {
-                        sum.accumulate(top + n, entries, vector, (0..*size).map(|j| (n * size + j, left + j)))
-                    }
-                }
-            }
+    /// What a vector on `side` meets to give element `n`: a column from the left, a row from the right.
+    fn line(&self, side: Side, n: usize) -> Vector<'_, K> {
+        match side {
+            Side::Left => self.entries.select(n, self.size, self.size),
+            Side::Right => self.entries.select(n * self.size, 1, self.size),
         }
     }
 }

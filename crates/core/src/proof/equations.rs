@@ -43,7 +43,7 @@ impl Equations {
         let mut t = Ntt::zero(kernels, 1);
         let mut bytes = vec![0; VECTOR_BYTES];
         for (Product { vector: rho, sum: v, .. }, half) in products.into_iter().zip(&key.halves) {
-            t.add(&rho.inner_product(&Ntt::unpack(kernels, half)));
+            t.add_product(0, &rho.vector(), &Ntt::unpack(kernels, half).vector());
             for vector in [v, rho] {
                 vector.into_coefficients().pack_into(&mut bytes);
                 bytes.as_chunks().0.iter().for_each(|element| u.extend(flip(element).map(limbs)));
@@ -88,14 +88,11 @@ impl Equations {
         // Line j holds what E_j has at one point of Ω.
         let mut equations = Table::zeroed(LIMBS, width);
         for c in 0..PACKING {
-            for j in 0..LIMBS {
-                let (of_witness, of_carries) = equations[j].split_at_mut(self.shape.witness_rows);
-                for (weight, row) in of_witness.iter_mut().zip(self.u.as_chunks::<PACKING>().0) {
-                    *weight = Fp(row[c][j].into());
-                }
-                for (a, weight) in of_carries.iter_mut().enumerate() {
-                    *weight = digit_weight(j, a * PACKING + c);
-                }
+            for (i, row) in self.u.as_chunks::<PACKING>().0.iter().enumerate() {
+                equations.set_polynomial(i, row[c].map(|limb| Fp(limb.into())));
+            }
+            for (a, i) in self.shape.pads().enumerate() {
+                equations.set_polynomial(i, (0..LIMBS).map(|j| digit_weight(j, a * PACKING + c)));
             }
             for (values, beta) in values.iter_mut().zip(beta.chunks(LIMBS)) {
                 values.set_combination(kernels, c, &equations, beta);

@@ -154,7 +154,8 @@ impl<K: Kernels> Prover<K> {
                 polynomials[k][r] += self.rows[k][shape.sum_mask(r)];
             }
             // Modulo Z, X¹²⁸ = 1. D_r hides all of S_r but its sum, which is public.
-            let remainder = (0..PACKING).map(|k| polynomials.polynomial(r).skip(k).step_by(PACKING).sum::<Fp>());
+            let remainder =
+                (0..PACKING).map(|k| (k..PRODUCT_POINTS).step_by(PACKING).map(|k| polynomials[k][r]).sum::<Fp>());
             self.proof.remainders.extend(remainder.map(declassified));
         }
         Sums { values, polynomials }

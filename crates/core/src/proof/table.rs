@@ -44,9 +44,12 @@ impl Table {
         (0..self.lines).map(move |line| self[line][i])
     }
 
+    #[inline]
     pub(super) fn set_polynomial(&mut self, i: usize, values: impl IntoIterator<Item = Fp>) {
+        assert!(i < self.width);
+        let (stride, all) = (self.stride, self.all_mut());
         for (line, value) in values.into_iter().enumerate() {
-            self[line][i] = value;
+            all[line * stride + i] = value;
         }
     }
 
