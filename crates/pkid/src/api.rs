@@ -1,0 +1,130 @@
+//! The routes.
+
+mod admission;
+mod budget;
+mod read;
+mod reply;
+mod write;
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::body::{Body, Incoming};
+use hyper::header::{CONNECTION, HeaderValue};
+use hyper::{Method, StatusCode};
+use percent_encoding::percent_decode_str;
+use swoosh_files::printable;
+use swoosh_registry::Hash;
+use swoosh_registry::log::SigningKey;
+
+use self::admission::Admission;
+use self::reply::{Refusal, Response, Result};
+use self::write::Write;
+use crate::config::Config;
+use crate::ledger::Ledger;
+use crate::metrics::Metrics;
+use crate::server::Activity;
+
+/// The most ids in one request for invites.
+pub(crate) const MAX_INVITES: usize = 10_000;
+pub(crate) const MAX_INVITE_TTL: Duration = Duration::from_hours(366 * 24);
+
+type Request = hyper::Request<Incoming>;
+
+pub(crate) struct Api {
+    pub(crate) config: Config,
+    pub(crate) metrics: Metrics,
+    ledger: Ledger,
+    log_key: SigningKey,
+    admin: Hash,
+    admission: Admission,
+}
+
+impl Api {
+    /// `admin` is the hash of the admin's token.
+    pub(crate) fn new(config: Config, ledger: Ledger, log_key: SigningKey, admin: Hash) -> Self {
+        Self { admission: Admission::new(&config.limits), config, metrics: Metrics::new(), ledger, log_key, admin }
+    }
+
+    pub(crate) async fn respond(self: &Arc<Self>, request: Request, activity: &Activity) -> Response {
+        let has_body = !request.body().is_end_stream();
+        let mut response = self.route(request, activity).await.unwrap_or_else(|refusal| {
+            let (address, status) = (activity.address, refusal.status.as_u16());
+            if refusal.status.is_server_error() {
+                tracing::error!(%address, status, "{}", printable(&refusal.detail));
+            } else {
+                tracing::debug!(%address, status, "{}", printable(&refusal.detail));
+            }
+            refusal.into()
+        });
+        if has_body && !response.status().is_success() {
+            // The body may be unread, so no request can follow it.
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        self.metrics.responses.get_or_create(&[("status", response.status().as_u16())]).inc();
+        response
+    }
+
+    async fn route(self: &Arc<Self>, request: Request, activity: &Activity) -> Result<Response> {
+        let uri = request.uri().clone();
+        let (path, query): (Vec<_>, _) = (uri.path().split('/').skip(1).take(5).collect(), uri.query().unwrap_or(""));
+        let method = if request.method() == Method::HEAD { Method::GET } else { request.method().clone() };
+        let allow = |allowed| match allowed {
+            "POST" if method == Method::POST => Ok(()),
+            "GET, HEAD" | "GET, HEAD, PUT" if method == Method::GET => Ok(()),
+            _ => Err(Refusal::method(allowed)),
+        };
+        let (get, post) = (|| allow("GET, HEAD"), || allow("POST"));
+
+        let write = match path[..] {
+            ["v1", "keys", id] if method == Method::PUT => Write::Register(segment(id)?),
+            ["v1", "keys", id, "rotate"] => post().and_then(|()| segment(id)).map(Write::Rotate)?,
+            ["v1", "keys", id, "revoke"] => post().and_then(|()| segment(id)).map(Write::Revoke)?,
+            ["v1", "invites"] => post().map(|()| Write::Invite)?,
+            ["v1", "keys", id] => {
+                allow("GET, HEAD, PUT")?;
+                return self.current_key(&segment(id)?, request.headers()).await;
+            }
+            ["v1", "fingerprints", hex] => {
+                return self.any_key(get().and_then(|()| segment(hex))?, request.headers()).await;
+            }
+            ["v1", "signatures", hex] => {
+                let hash = get().and_then(|()| segment(hex))?;
+                return self.blocking(move |api| api.signature(hash)).await;
+            }
+            ["v1", "checkpoint"] => return self.checkpoint(get().and_then(|()| parameters(query))?),
+            ["v1", "keys"] => {
+                let page = get().and_then(|()| parameters(query))?;
+                return self.blocking(|api| api.members(page)).await;
+            }
+            ["v1", "log"] => {
+                let page = get().and_then(|()| parameters(query))?;
+                return self.blocking(|api| api.entries(page)).await;
+            }
+            ["healthz"] => return get().map(|()| self.health()),
+            ["metrics"] => return get().map(|()| self.report()),
+            _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "there is no such route")),
+        };
+        self.write(write, request, activity).await
+    }
+
+    /// Keeps the disk and long computations off the threads that serve connections.
+    async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let api = self.clone();
+        tokio::task::spawn_blocking(move || work(&api)).await.map_err(Refusal::internal)?
+    }
+}
+
+fn segment<T: FromStr<Err: ToString>>(text: &str) -> Result<T> {
+    percent_decode_str(text).decode_utf8_lossy().parse().map_err(|fault| Refusal::new(StatusCode::BAD_REQUEST, fault))
+}
+
+fn parameters<T: serde::de::DeserializeOwned>(query: &str) -> Result<T> {
+    // An id may hold a plus sign, and no value holds a space.
+    serde_urlencoded::from_str(&query.replace('+', "%2B"))
+        .map_err(|fault| Refusal::new(StatusCode::BAD_REQUEST, format!("the query is wrong: {fault}")))
+}

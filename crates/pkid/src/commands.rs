@@ -1,0 +1,80 @@
+//! The command line.
+
+mod invite;
+mod serve;
+
+use std::net::SocketAddr;
+
+use clap::{Parser, Subcommand};
+use swoosh_core::Id;
+
+use crate::config::Config;
+use crate::error::{Error, Result, note};
+use crate::home::Home;
+
+const AFTER_HELP: &str = "\
+Examples:
+  swoosh-pkid serve --dir registry                           Set a registry up, and run it
+  swoosh-pkid invite --dir registry alice -o alice.invite    Let Alice register
+
+Exit status:
+  0 done, 1 the system failed, 2 wrong usage or settings, 3 refused, 4 no such id, 6 try later, 141 closed pipe";
+
+/// The registry of swoosh keys: it verifies each key, records it in a signed log, and serves both over TLS
+#[derive(Parser)]
+#[command(name = "swoosh-pkid", bin_name = "swoosh-pkid", version, after_help = AFTER_HELP)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a new registry: its settings, keys, certificates and store
+    #[command(after_help = "\
+Examples:
+  swoosh-pkid init --dir registry
+  swoosh-pkid init --dir /var/lib/swoosh-pkid --host keys.example.org --listen 0.0.0.0:8443")]
+    Init {
+        #[command(flatten)]
+        home: Home,
+        /// A name or address by which clients reach it; the first goes into the URL
+        #[arg(long = "host", value_name = "NAME")]
+        hosts: Vec<String>,
+        /// Where to listen [default: 127.0.0.1:8443]
+        #[arg(long, value_name = "ADDR:PORT")]
+        listen: Option<SocketAddr>,
+    },
+    Serve(serve::Serve),
+    Invite(invite::Invite),
+    /// Revoke the latest key of an id, for ever. The daemon must be running
+    #[command(after_help = "\
+Examples:
+  swoosh-pkid revoke --dir registry alice
+  swoosh-pkid invite --dir registry alice --replace -o alice.invite    Then let her start afresh")]
+    Revoke {
+        #[command(flatten)]
+        home: Home,
+        /// Whose key
+        id: Id,
+    },
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> Result<()> {
+        match self.command {
+            Command::Init { home, .. } if home.is_used() || home.has_config() => Err(Error::Usage(format!(
+                "{} holds a registry's files already, and they are never replaced; choose another directory",
+                home.path("").display()
+            ))),
+            Command::Init { home, hosts, listen } => home.set_up(Some(&Config::template(listen, &hosts))).map(drop),
+            Command::Serve(serve) => serve.run(),
+            Command::Invite(invite) => invite.run(),
+            Command::Revoke { home, id } => {
+                home.admin()?.revoke(&id)?;
+                note(format_args!("the key of {id} is revoked"));
+                Ok(())
+            }
+        }
+    }
+}

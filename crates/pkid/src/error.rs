@@ -1,0 +1,67 @@
+//! Why a command failed, and the exit status that says so.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use swoosh_files::printable;
+
+use crate::store::StoreError;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("cannot {action}: {cause}")]
+    System { action: String, cause: io::Error },
+    /// Wrong arguments or settings.
+    #[error("{0}")]
+    Usage(String),
+    /// A file does not hold what it should.
+    #[error("{file}: {fault}")]
+    Content { file: String, fault: String },
+    #[error("cannot issue a certificate: {0}")]
+    Certificate(#[from] rcgen::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Registry(#[from] swoosh_registry::Error),
+}
+
+impl Error {
+    /// For `map_err`: "cannot `verb` `path`".
+    pub(crate) fn io(verb: &str, path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::System { action: format!("{verb} {}", path.display()), cause }
+    }
+
+    pub(crate) fn content(path: &Path, fault: impl Display) -> Self {
+        Self::Content { file: path.display().to_string(), fault: fault.to_string() }
+    }
+
+    /// Says what failed, and gives the exit status.
+    pub(crate) fn report(&self) -> u8 {
+        use swoosh_registry::Error as Remote;
+
+        if matches!(self, Self::System { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe) {
+            return 141;
+        }
+        note(self);
+        match self {
+            Self::System { .. } | Self::Certificate(_) | Self::Store(_) => 1,
+            Self::Registry(Remote::Key(swoosh_core::Error::Randomness)) => 1,
+            Self::Usage(_) => 2,
+            Self::Registry(Remote::NoSuchId(_)) => 4,
+            Self::Registry(Remote::Unavailable(_)) => {
+                note("hint: this command needs `swoosh-pkid serve` to be running, at the URL in registry.toml");
+                6
+            }
+            Self::Registry(Remote::Lie(_)) => 7,
+            Self::Content { .. } | Self::Registry(_) => 3,
+        }
+    }
+}
+
+/// Writes one line to standard error. If that fails, there is nowhere left to say so.
+pub(crate) fn note(message: impl Display) {
+    let _ = writeln!(io::stderr(), "swoosh-pkid: {}", printable(&message.to_string()));
+}

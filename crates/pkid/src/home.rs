@@ -1,0 +1,199 @@
+//! A registry's directory: making it, and reading what it holds.
+
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use swoosh_files::StagedFile;
+use swoosh_registry::log::{SigningKey, VerifyingKey};
+use swoosh_registry::{Admin, Hash, MAX_FILE_LEN, Registry, Token};
+use zeroize::Zeroizing;
+
+use crate::config::Config;
+use crate::error::{Error, Result, note};
+use crate::store::Embedded;
+use crate::tls;
+
+pub(crate) const PUBLIC: u32 = 0o644;
+pub(crate) const SECRET: u32 = 0o600;
+
+const CONFIG: &str = "pkid.toml";
+const REGISTRY: &str = "registry.toml";
+const LOG_KEY: &str = "log.key";
+const ADMIN_TOKEN: &str = "admin.token";
+const ADMIN_HASH: &str = "admin.hash";
+const STORE: &str = "store";
+
+/// What `DIR` names.
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct Home {
+    /// The registry's directory
+    #[arg(long, value_name = "DIR")]
+    dir: PathBuf,
+}
+
+impl Home {
+    pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.dir.join(name)
+    }
+
+    pub(crate) fn store(&self) -> PathBuf {
+        self.path(STORE)
+    }
+
+    /// Whether any of what [`set_up`](Self::set_up) makes is there, settings aside.
+    pub(crate) fn is_used(&self) -> bool {
+        let made = [REGISTRY, LOG_KEY, ADMIN_TOKEN, ADMIN_HASH, STORE, tls::CA, tls::CA_KEY, tls::CHAIN, tls::KEY];
+        made.iter().any(|name| self.path(name).symlink_metadata().is_ok())
+    }
+
+    pub(crate) fn has_config(&self) -> bool {
+        self.path(CONFIG).exists()
+    }
+
+    /// A fresh file system counts as empty.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.dir.read_dir().into_iter().flatten().flatten().all(|entry| entry.file_name() == "lost+found")
+    }
+
+    /// Makes a new registry, with these settings or else those in the directory, and says what it made.
+    pub(crate) fn set_up(&self, settings: Option<&str>) -> Result<Embedded> {
+        let config = settings.map_or_else(|| self.config(), |text| Config::parse(text).map_err(Error::Usage))?;
+        let (ca, ca_key) = tls::new_authority()?;
+        let seed = Token::random()?.expose();
+        let log_key = self.parse_log_key(&seed)?;
+        let registry = self.describe(&config, config.listen.port(), Some(&ca), log_key.verifying_key())?;
+
+        make_directory(&self.dir)?;
+        // This comes first and replaces nothing, so of two processes that race only one goes on.
+        write(&self.path(LOG_KEY), SECRET, false, &[&seed, "\n"])?;
+        settings.map(|text| self.write(CONFIG, PUBLIC, text)).transpose()?;
+        self.write(tls::CA_KEY, SECRET, &ca_key)?;
+        self.write(tls::CA, PUBLIC, &ca)?;
+        tls::certificate(self, &config)?;
+        self.new_admin_token()?;
+        let store = Embedded::create(&self.store())?;
+        self.write(REGISTRY, PUBLIC, &registry.to_toml())?;
+
+        note(format_args!("made the registry {} in {}", registry.identity(), self.dir.display()));
+        for (name, purpose) in [
+            (REGISTRY, "public: all that a client needs"),
+            (CONFIG, "the settings"),
+            (tls::CA, "public: the certificate authority, for curl --cacert"),
+            (tls::CA_KEY, "secret: signs the server's certificates"),
+            (LOG_KEY, "secret: signs the log, and cannot be replaced, so back it up"),
+            (ADMIN_TOKEN, "secret: lets `invite` and `revoke` in"),
+            (STORE, "the log and the keys"),
+        ] {
+            note(format_args!("  {name:14} {purpose}"));
+        }
+        Ok(store)
+    }
+
+    pub(crate) fn config(&self) -> Result<Config> {
+        Config::parse(&self.read(CONFIG)?)
+            .map_err(|fault| Error::Usage(format!("{}: {fault}", self.path(CONFIG).display())))
+    }
+
+    pub(crate) fn log_key(&self) -> Result<SigningKey> {
+        self.parse_log_key(&self.read(LOG_KEY)?)
+    }
+
+    /// The hash of the admin's token. Deleting its file is how the operator asks for a new token.
+    pub(crate) fn admin_hash(&self) -> Result<Hash> {
+        if !self.path(ADMIN_HASH).exists() {
+            self.new_admin_token()?;
+            tracing::warn!("{ADMIN_HASH} was missing, so {ADMIN_TOKEN} now holds a new token");
+        }
+        self.read(ADMIN_HASH)?.trim().parse().map_err(|fault| Error::content(&self.path(ADMIN_HASH), fault))
+    }
+
+    pub(crate) fn admin(&self) -> Result<Admin> {
+        let registry = self.registry()?;
+        let token = self.read(ADMIN_TOKEN)?.parse().map_err(|fault| Error::content(&self.path(ADMIN_TOKEN), fault))?;
+        Ok(Admin::new(registry, token))
+    }
+
+    /// Brings `registry.toml` in line with the settings and the port.
+    pub(crate) fn publish(&self, config: &Config, port: u16, log_key: &VerifyingKey) -> Result<()> {
+        let registry = self.describe(config, port, None, log_key)?;
+        match self.registry() {
+            Ok(old) if old == registry => Ok(()),
+            Ok(old) if old.log_key() != log_key => {
+                Err(Error::content(&self.path(LOG_KEY), format_args!("this is not the key that {REGISTRY} names")))
+            }
+            _ => self.write(REGISTRY, PUBLIC, &registry.to_toml()),
+        }
+    }
+
+    pub(crate) fn read(&self, name: impl AsRef<Path>) -> Result<Zeroizing<String>> {
+        read(&self.path(name))
+    }
+
+    pub(crate) fn write(&self, name: &str, mode: u32, text: &str) -> Result<()> {
+        write(&self.path(name), mode, true, &[text])
+    }
+
+    fn registry(&self) -> Result<Registry> {
+        Registry::from_bytes(self.read(REGISTRY)?.as_bytes())
+            .map_err(|fault| Error::content(&self.path(REGISTRY), fault))
+    }
+
+    fn describe(&self, config: &Config, port: u16, new_ca: Option<&str>, log_key: &VerifyingKey) -> Result<Registry> {
+        let ca = match (&config.certificate, new_ca) {
+            (Some(own), _) => self.read(&own.ca)?,
+            (None, Some(ca)) => Zeroizing::new(ca.into()),
+            (None, None) => self.read(tls::CA)?,
+        };
+        if ca.contains("PRIVATE KEY") {
+            return Err(Error::Usage(format!("the CA's file holds a private key, which {REGISTRY} would publish")));
+        }
+        Registry::new(&config.url(port), &ca, log_key.clone())
+            .map_err(|fault| Error::Usage(format!("cannot make {REGISTRY} from the settings: {fault}")))
+    }
+
+    fn parse_log_key(&self, text: &str) -> Result<SigningKey> {
+        let mut seed = Zeroizing::new([0; 32]);
+        match base16ct::mixed::decode(text.trim(), &mut *seed).map(<[u8]>::len) {
+            Ok(32) => Ok(SigningKey::from_seed(&seed)),
+            _ => Err(Error::content(&self.path(LOG_KEY), "a log key is 64 hex digits")),
+        }
+    }
+
+    fn new_admin_token(&self) -> Result<()> {
+        let token = Token::random()?;
+        write(&self.path(ADMIN_TOKEN), SECRET, true, &[&token.expose(), "\n"])?;
+        self.write(ADMIN_HASH, SECRET, &format!("{}\n", token.hash()))
+    }
+}
+
+/// A small text file, however it was saved.
+pub(crate) fn read(path: &Path) -> Result<Zeroizing<String>> {
+    let bytes = File::open(path).and_then(|file| swoosh_files::read_bounded(file, MAX_FILE_LEN));
+    match bytes.map_err(Error::io("read", path))? {
+        bytes if bytes.len() <= MAX_FILE_LEN => Ok(swoosh_files::text(&bytes)),
+        _ => Err(Error::content(path, format_args!("it is larger than {} KiB", MAX_FILE_LEN >> 10))),
+    }
+}
+
+/// Writes a whole file durably, or nothing. It comes in parts so that a secret needs no copy.
+pub(crate) fn write(path: &Path, mode: u32, overwrite: bool, parts: &[&str]) -> Result<()> {
+    let write = || {
+        let staged = StagedFile::new(path, mode, overwrite)?;
+        parts.iter().try_for_each(|part| staged.file().write_all(part.as_bytes()))?;
+        staged.commit()
+    };
+    write().map_err(Error::io("write", path))
+}
+
+/// Makes a private directory and its parents, durably, unless it exists.
+pub(crate) fn make_directory(path: &Path) -> Result<()> {
+    let make = || -> io::Result<()> {
+        let path = std::path::absolute(path)?;
+        let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
+        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+        path.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
+    };
+    make().map_err(Error::io("create", path))
+}

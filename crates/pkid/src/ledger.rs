@@ -1,0 +1,151 @@
+//! The log in memory, in step with its store. Readers see only what is durable, and never wait for the disk.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
+
+use bytes::Bytes;
+use hashlink::LruCache;
+use swoosh_core::{Fingerprint, UnprovenKey};
+use swoosh_registry::Hash;
+use swoosh_registry::log::{Action, Entry, Log, Violation};
+
+use crate::store::{Blob, BlobName, Invitation, Outcome, Store, StoreError};
+use crate::{lock, now};
+
+/// At half a megabyte each.
+const CACHED_KEYS: usize = 32;
+const ENTRIES_PER_READ: usize = 4096;
+
+pub(crate) struct Ledger {
+    store: Arc<dyn Store>,
+    log: RwLock<Log>,
+    /// Held from the check of an entry until it is in `log`.
+    writer: Mutex<()>,
+    hot_keys: Mutex<LruCache<Fingerprint, Bytes>>,
+    min_free_bytes: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LedgerError {
+    #[error(transparent)]
+    Rule(#[from] Violation),
+    #[error("the invite has been used")]
+    InviteSpent,
+    #[error("the key has been replaced in the meantime")]
+    Superseded,
+    #[error("the file of the key {0} is missing or damaged; a PUT of that key puts it back")]
+    LostKey(Fingerprint),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Ledger {
+    pub(crate) fn open(store: Arc<dyn Store>, min_free_bytes: u64) -> Result<Self, StoreError> {
+        let hot_keys = Mutex::new(LruCache::new(CACHED_KEYS));
+        let ledger = Self { store, log: RwLock::default(), writer: Mutex::default(), hot_keys, min_free_bytes };
+        ledger.catch_up()?;
+        ledger.store.tidy(&ledger.log(), now())?;
+        Ok(ledger)
+    }
+
+    /// Writers wait while this is held.
+    pub(crate) fn log(&self) -> RwLockReadGuard<'_, Log> {
+        self.log.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn store(&self) -> &dyn Store {
+        &*self.store
+    }
+
+    /// Appends the entry that `propose` makes of the latest log, with its files, and spends the invite.
+    pub(crate) fn commit(
+        &self,
+        blobs: Vec<Blob>,
+        invite: Option<Hash>,
+        propose: impl Fn(&Log) -> Result<Entry, LedgerError>,
+    ) -> Result<Entry, LedgerError> {
+        self.check_room(self.check(&propose)?.1.action)?;
+        let mut pending = self.store.begin(blobs)?;
+        let _writer = lock(&self.writer);
+        loop {
+            let (index, entry) = self.check(&propose)?;
+            match pending.append(index, &entry, invite)? {
+                Outcome::Appended => {
+                    self.extend([entry.clone()])?;
+                    return Ok(entry);
+                }
+                Outcome::Overtaken => self.catch_up()?,
+                Outcome::InviteSpent => return Err(LedgerError::InviteSpent),
+            }
+        }
+    }
+
+    /// The entry and index that [`commit`](Self::commit) would use at this moment.
+    pub(crate) fn check(
+        &self,
+        propose: impl Fn(&Log) -> Result<Entry, LedgerError>,
+    ) -> Result<(u64, Entry), LedgerError> {
+        let log = self.log();
+        let entry = propose(&log)?;
+        log.check(&entry)?;
+        Ok((log.entries().len() as u64, entry))
+    }
+
+    /// sled does not get over a full disk, so writes stop short of one. Revocations stop last.
+    pub(crate) fn check_room(&self, action: Action) -> Result<(), StoreError> {
+        let floor = if action == Action::Revoke { self.min_free_bytes / 2 } else { self.min_free_bytes };
+        if self.store.free_bytes()? < floor { Err(StoreError::Full) } else { Ok(()) }
+    }
+
+    pub(crate) fn add_invites(&self, invites: &[(Hash, Invitation)]) -> Result<(), StoreError> {
+        self.check_room(Action::Register)?;
+        self.store.add_invites(invites)
+    }
+
+    /// A key's file, if that needs no disk.
+    pub(crate) fn cached_key(&self, fingerprint: Fingerprint) -> Option<Bytes> {
+        lock(&self.hot_keys).get(&fingerprint).cloned()
+    }
+
+    /// Reads the file of a key that the log names, and keeps it at hand.
+    pub(crate) fn cache_key(&self, fingerprint: Fingerprint) -> Result<Bytes, LedgerError> {
+        let file = Bytes::from(self.read_key(fingerprint)?.1);
+        lock(&self.hot_keys).insert(fingerprint, file.clone());
+        Ok(file)
+    }
+
+    /// A key that the log names, and its file. The fingerprint is computed again, but does not cover the proof.
+    pub(crate) fn read_key(&self, fingerprint: Fingerprint) -> Result<(UnprovenKey, Vec<u8>), LedgerError> {
+        let file = self.store.blob(BlobName::Key(fingerprint))?.unwrap_or_default();
+        match UnprovenKey::from_bytes(&file) {
+            Ok(key) if key.fingerprint() == fingerprint && key.proof().is_some() => Ok((key, file)),
+            _ => Err(LedgerError::LostKey(fingerprint)),
+        }
+    }
+
+    pub(crate) fn repair_key(&self, fingerprint: Fingerprint, bytes: Vec<u8>) -> Result<(), StoreError> {
+        self.check_room(Action::Register)?;
+        self.store.repair(Blob { name: BlobName::Key(fingerprint), bytes })?;
+        lock(&self.hot_keys).remove(&fingerprint);
+        Ok(())
+    }
+
+    /// The caller is the only writer.
+    fn catch_up(&self) -> Result<(), StoreError> {
+        loop {
+            let len = self.log().entries().len() as u64;
+            match self.store.entries_from(len, ENTRIES_PER_READ)? {
+                entries if entries.is_empty() => return Ok(()),
+                entries => self.extend(entries)?,
+            }
+        }
+    }
+
+    fn extend(&self, entries: impl IntoIterator<Item = Entry>) -> Result<(), StoreError> {
+        let mut log = self.log.write().unwrap_or_else(PoisonError::into_inner);
+        let appended = entries.into_iter().try_for_each(|entry| log.append(entry));
+        appended.map_err(|rule| StoreError::Damaged(format!("entry {} breaks a rule: {rule}", log.entries().len())))
+    }
+}

@@ -1,0 +1,75 @@
+use std::fs;
+
+use swoosh_registry::log::Authority;
+use tempfile::TempDir;
+
+use super::*;
+use crate::store::Embedded;
+
+fn new_store() -> (TempDir, Arc<Embedded>) {
+    let directory = TempDir::new().unwrap();
+    let store = Embedded::create(&directory.path().join("store")).unwrap();
+    (directory, store.into())
+}
+
+fn register(ledger: &Ledger, id: &str, key: u8, invite: Option<Hash>) -> Result<Entry, LedgerError> {
+    let entry = Entry::new(0, Action::Register, id.parse().unwrap(), [key; 32].into(), Authority::Invite);
+    ledger.commit(
+        vec![Blob { name: BlobName::Key(entry.fingerprint), bytes: vec![key] }],
+        invite,
+        |_| Ok(entry.clone()),
+    )
+}
+
+fn key_files(directory: &TempDir) -> usize {
+    directory.path().join("store/keys").read_dir().unwrap().count()
+}
+
+#[test]
+fn a_writer_that_was_overtaken_catches_up_and_checks_again() {
+    let (directory, store) = new_store();
+    let [first, second] = [(); 2].map(|()| Ledger::open(store.clone(), 0).unwrap());
+    register(&first, "alice", 1, None).unwrap();
+    assert!(matches!(register(&second, "alice", 2, None), Err(LedgerError::Rule(Violation::IdTaken))));
+    register(&second, "bob", 3, None).unwrap();
+    register(&first, "carol", 4, None).unwrap();
+
+    assert_eq!(first.log().entries(), store.entries_from(0, 9).unwrap());
+    assert_eq!((first.log().head().size, key_files(&directory)), (3, 3));
+}
+
+#[test]
+fn an_invite_is_spent_once_and_only_by_an_entry() {
+    let (directory, store) = new_store();
+    let ledger = Ledger::open(store, 0).unwrap();
+    let token = Hash([7; 32]);
+    let invitation = Invitation { id: "bob".parse().unwrap(), expires: u64::MAX, replace: false, spent: false };
+    ledger.add_invites(&[(token, invitation)]).unwrap();
+    register(&ledger, "alice", 1, None).unwrap();
+
+    assert!(matches!(register(&ledger, "alice", 2, Some(token)), Err(LedgerError::Rule(_))));
+    register(&ledger, "bob", 3, Some(token)).unwrap();
+    assert!(matches!(register(&ledger, "carol", 4, Some(token)), Err(LedgerError::InviteSpent)));
+    assert_eq!(key_files(&directory), 2);
+}
+
+#[test]
+fn opening_removes_only_what_a_crash_left() {
+    let (directory, store) = new_store();
+    register(&Ledger::open(store.clone(), 0).unwrap(), "alice", 1, None).unwrap();
+    for name in [&"02".repeat(32), ".swoosh-abc", "notes.txt"] {
+        fs::write(directory.path().join("store/keys").join(name), "").unwrap();
+    }
+    Ledger::open(store.clone(), 0).unwrap();
+    assert_eq!(key_files(&directory), 2);
+    assert_eq!(store.blob(BlobName::Key([1; 32].into())).unwrap(), Some(vec![1]));
+}
+
+#[test]
+fn a_store_that_is_in_use_or_newer_is_refused() {
+    let (directory, _store) = new_store();
+    let root = directory.path().join("store");
+    assert!(matches!(Embedded::open(&root), Err(StoreError::Locked)));
+    fs::write(root.join("format"), "2\n").unwrap();
+    assert!(matches!(Embedded::open(&root), Err(StoreError::Format(2))));
+}

@@ -1,0 +1,58 @@
+//! What `GET /metrics` reports.
+
+use prometheus_client::encoding::text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// No label comes from a client, so their number is bounded.
+pub(crate) struct Metrics {
+    registry: Registry,
+    pub(crate) responses: Family<[(&'static str, u16); 1], Counter>,
+    pub(crate) verification_seconds: Histogram,
+    pub(crate) connections: Gauge,
+    pub(crate) connections_cut: Counter,
+    pub(crate) log_entries: Gauge,
+    pub(crate) free_bytes: Gauge,
+    pub(crate) writable: Gauge,
+}
+
+impl Metrics {
+    pub(crate) fn new() -> Self {
+        let mut metrics = Self {
+            registry: Registry::with_prefix("swoosh_pkid"),
+            responses: Family::default(),
+            verification_seconds: Histogram::new(exponential_buckets(0.002, 2.0, 10)),
+            connections: Gauge::default(),
+            connections_cut: Counter::default(),
+            log_entries: Gauge::default(),
+            free_bytes: Gauge::default(),
+            writable: Gauge::default(),
+        };
+        macro_rules! register {
+            ($($name:ident: $help:literal,)*) => {
+                $(metrics.registry.register(stringify!($name), $help, metrics.$name.clone());)*
+            };
+        }
+        register! {
+            responses: "HTTP responses, by status",
+            verification_seconds: "Time to verify one proof or signature",
+            connections: "Open connections",
+            connections_cut: "Connections that were too slow, or were displaced or refused at a limit",
+            log_entries: "Entries in the log",
+            free_bytes: "Free space for the store",
+            writable: "1 if the store takes new keys",
+        }
+        metrics
+    }
+
+    pub(crate) fn encode(&self) -> String {
+        let mut page = String::new();
+        text::encode(&mut page, &self.registry).expect("a string takes any text");
+        page
+    }
+}
