@@ -4,6 +4,7 @@ mod job;
 
 use std::sync::Arc;
 
+use hyper::StatusCode;
 use hyper::body::Body;
 use hyper::header::{AUTHORIZATION, HeaderValue};
 use swoosh_core::Id;
@@ -81,7 +82,12 @@ impl Api {
         self.blocking(move |api| {
             let upload = upload;
             let mut job = Job { api, warrant, turn: Some(turn) };
-            job.run(&write, &upload.body).inspect_err(|refusal| api.charge(refusal, &payer, address))
+            job.run(&write, &upload.body).inspect_err(|refusal| {
+                // A spent invite costs no proof to refuse, and its holder may only have lost a race.
+                if (warrant, refusal.status) != (Warrant::Repeat, StatusCode::UNAUTHORIZED) {
+                    api.charge(refusal, &payer, address);
+                }
+            })
         })
         .await
     }
