@@ -1,15 +1,8 @@
 #!/usr/bin/env bash
-# A whole exchange: two parties make keys, swap the public ones, and derive the same shared key.
-# It builds swoosh from this checkout, unless SWOOSH gives the absolute path of one that is built already.
+# An exchange with no server: two parties make keys, swap the public ones, and derive the same shared key.
 set -euo pipefail
-
-if [[ -n ${SWOOSH:-} ]]; then
-    swoosh() { "$SWOOSH" "$@"; }
-else
-    manifest=$(cd "$(dirname "$0")/.." && pwd)/Cargo.toml
-    cargo build --release --locked --manifest-path "$manifest"
-    swoosh() { cargo run --quiet --release --locked --manifest-path "$manifest" -- "$@"; }
-fi
+# shellcheck source=examples/programs.sh
+source "$(dirname "$0")/programs.sh"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,17 +1,20 @@
 //! The shell examples, and the commands that the README shows.
 
 use std::fs;
+use std::path::Path;
 
 use crate::harness::{SWOOSH, Sandbox, repository};
 
 #[test]
 fn the_exchange_agrees_and_cleans_up() {
-    let sandbox = Sandbox::empty();
-    let script = repository().join("examples/exchange.sh");
-    let text = sandbox.shell(&format!("TMPDIR=$PWD SWOOSH='{SWOOSH}' '{}'", script.display())).text();
-    let keys: Vec<_> = text.lines().filter_map(|line| line.split_once(" derives")).map(|(_, key)| key.trim()).collect();
-    assert!(matches!(keys[..], [alice, bob] if alice == bob && alice.len() == 64), "{text}");
-    assert!(sandbox.names().is_empty());
+    agrees_and_cleans_up("examples/exchange.sh");
+}
+
+#[test]
+fn the_exchange_through_a_registry_agrees_and_cleans_up() {
+    let log = agrees_and_cleans_up("examples/registry.sh");
+    let pid = log.split_once("as process ").and_then(|(_, rest)| rest.lines().next()).unwrap();
+    Sandbox::empty().shell(&format!("kill -0 {pid}")).fails(1, "No such process");
 }
 
 #[test]
@@ -21,4 +24,17 @@ fn the_readme_session_works() {
     let session: Vec<_> = code_blocks.flat_map(str::lines).filter(|line| line.starts_with("swoosh ")).collect();
     let text = Sandbox::empty().shell(&session.join("\n")).text();
     assert!(matches!(text.lines().collect::<Vec<_>>()[..], [_, _, alice, bob] if alice == bob), "{text}");
+}
+
+/// Returns the script's standard error.
+fn agrees_and_cleans_up(script: &str) -> String {
+    let sandbox = Sandbox::empty();
+    let (script, programs) = (repository().join(script), Path::new(SWOOSH).parent().unwrap());
+    let outcome =
+        sandbox.shell(&format!("HOME=$PWD TMPDIR=$PWD SWOOSH_BIN='{}' '{}'", programs.display(), script.display()));
+    let (log, text) = (outcome.stderr.clone(), outcome.text());
+    let keys: Vec<_> = text.lines().filter_map(|line| line.split_once(" derives")).map(|(_, key)| key.trim()).collect();
+    assert!(matches!(keys[..], [alice, bob] if alice == bob && alice.len() == 64), "{text}");
+    assert!(sandbox.names().is_empty());
+    log
 }

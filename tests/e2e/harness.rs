@@ -18,6 +18,14 @@ pub(crate) const DERIVE: &str = "derive --key alice.key --peer bob.pub";
 
 pub(crate) static ALICE: LazyLock<Party> = LazyLock::new(|| Party::new("alice", Suite::SwooshX25519, Sides::Left));
 pub(crate) static BOB: LazyLock<Party> = LazyLock::new(|| Party::new("bob", Suite::SwooshX25519, Sides::Right));
+pub(crate) static CAROL: LazyLock<Party> = LazyLock::new(|| Party::new("carol", Suite::SwooshX25519, Sides::Right));
+/// The second keys of Alice and Bob.
+pub(crate) static NEXT_ALICE: LazyLock<Party> = LazyLock::new(|| ALICE.successor());
+pub(crate) static NEXT_BOB: LazyLock<Party> = LazyLock::new(|| BOB.successor());
+
+/// Where [`Sandbox::at_home`] has the saved registry and the state.
+pub(crate) const SAVED_REGISTRY: &str = "home/.config/swoosh/registry.toml";
+pub(crate) const STATE: &str = "home/.local/state/swoosh";
 
 /// A key pair made by the library, against which the program is checked.
 pub(crate) struct Party {
@@ -27,8 +35,20 @@ pub(crate) struct Party {
 
 impl Party {
     pub(crate) fn new(id: &str, suite: Suite, sides: Sides) -> Self {
-        let spec = KeySpec::new(id.parse().unwrap()).with_suite(suite).with_sides(sides);
-        let (secret, public) = spec.generate_with(&Seed::from([7; 32]), &Entropy::from([9; 32]));
+        Self::from_seed(&KeySpec::new(id.parse().unwrap()).with_suite(suite).with_sides(sides), 7)
+    }
+
+    /// What `derive` must print for this party and `peer`.
+    pub(crate) fn line_with(&self, peer: &Self) -> String {
+        hex_line(self.secret.derive(&peer.public).unwrap().key(b"", 32).unwrap().as_bytes())
+    }
+
+    fn successor(&self) -> Self {
+        Self::from_seed(self.secret.spec(), 8)
+    }
+
+    fn from_seed(spec: &KeySpec, seed: u8) -> Self {
+        let (secret, public) = spec.generate_with(&Seed::from([seed; 32]), &Entropy::from([9; 32]));
         Self { secret, public }
     }
 }
@@ -40,7 +60,7 @@ pub(crate) fn shared_key(context: &[u8], length: usize) -> Vec<u8> {
 
 /// What [`DERIVE`] must print.
 pub(crate) fn shared_line() -> String {
-    hex_line(&shared_key(b"", 32))
+    ALICE.line_with(&BOB)
 }
 
 pub(crate) fn hex_line(bytes: &[u8]) -> String {
@@ -71,11 +91,14 @@ pub(crate) fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
-pub(crate) struct Sandbox(TempDir);
+pub(crate) struct Sandbox {
+    directory: TempDir,
+    home: Option<PathBuf>,
+}
 
 impl Sandbox {
     pub(crate) fn empty() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { directory: TempDir::new().unwrap(), home: None }
     }
 
     /// Holds alice.key, alice.pub, bob.key and bob.pub.
@@ -86,16 +109,24 @@ impl Sandbox {
         sandbox
     }
 
+    /// Holds the same keys, and an empty `home`, which is the programs' `HOME`.
+    pub(crate) fn at_home() -> Self {
+        let sandbox = Self::with_keys();
+        fs::create_dir(sandbox.path("home")).unwrap();
+        Self { home: Some(sandbox.path("home")), ..sandbox }
+    }
+
     pub(crate) fn add(&self, party: &Party) {
         self.write(&format!("{}.key", party.secret.id()), party.secret.to_cbor());
         self.write(&format!("{}.pub", party.public.id()), party.public.to_cbor());
     }
 
     pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.directory.path().join(name)
     }
 
     pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
     }
 
@@ -109,7 +140,7 @@ impl Sandbox {
 
     /// Every entry's name, with its bytes if it leads to a regular file.
     pub(crate) fn snapshot(&self) -> BTreeMap<String, Option<Vec<u8>>> {
-        let entries = fs::read_dir(self.0.path()).unwrap().map(Result::unwrap);
+        let entries = fs::read_dir(self.directory.path()).unwrap().map(Result::unwrap);
         let contents = |path: PathBuf| path.is_file().then(|| fs::read(path).unwrap());
         entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), contents(entry.path()))).collect()
     }
@@ -118,7 +149,7 @@ impl Sandbox {
         self.snapshot().into_keys().collect()
     }
 
-    /// `swoosh` with `arguments`, split at blanks, and an empty environment: not even `HOME` is set.
+    /// `swoosh` with `arguments`, split at blanks, and no environment but the `HOME` of [`Self::at_home`].
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = self.program(SWOOSH);
         command.args(arguments.split_whitespace());
@@ -147,7 +178,7 @@ impl Sandbox {
 
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_clear();
+        command.current_dir(self.directory.path()).env_clear().envs(self.home.iter().map(|home| ("HOME", home)));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

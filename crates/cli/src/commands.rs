@@ -2,9 +2,15 @@
 
 mod bench;
 mod derive;
+mod fetch;
 mod inspect;
 mod keygen;
+mod list;
 mod pubkey;
+mod register;
+mod revoke;
+mod rotate;
+mod sync;
 mod verify;
 
 use std::path::PathBuf;
@@ -23,6 +29,12 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     Verify(verify::Verify),
     Derive(derive::Derive),
+    Register(register::Register),
+    Fetch(fetch::Fetch),
+    List(list::List),
+    Sync(sync::Sync),
+    Rotate(rotate::Rotate),
+    Revoke(revoke::Revoke),
     Bench(bench::Bench),
 }
 
@@ -34,6 +46,12 @@ impl Command {
             Self::Inspect(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Derive(command) => command.run(),
+            Self::Register(command) => command.run(),
+            Self::Fetch(command) => command.run(),
+            Self::List(command) => command.run(),
+            Self::Sync(command) => command.run(),
+            Self::Rotate(command) => command.run(),
+            Self::Revoke(command) => command.run(),
             Self::Bench(command) => command.run(),
         }
     }

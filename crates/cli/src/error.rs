@@ -1,11 +1,14 @@
 //! Failures, their exit statuses, and everything that goes to standard error.
 
+mod registry;
+
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
-use swoosh_core::{Fingerprint, Malformed, Refusal};
+use swoosh_core::{Fingerprint, Id, Malformed, Refusal};
+use swoosh_registry::Error as RegistryError;
 
 use crate::{input, output};
 
@@ -17,6 +20,10 @@ pub(crate) enum Status {
     System = 1,
     Usage = 2,
     Refused = 3,
+    NoSuchId = 4,
+    Revoked = 5,
+    Unavailable = 6,
+    Lie = 7,
     /// What a shell shows for death by SIGPIPE, 128 + 13.
     ClosedPipe = 141,
 }
@@ -48,6 +55,12 @@ pub(crate) enum Error {
     SecretNamedPublic { name: String },
     #[error("binary output will not be written to a terminal")]
     BinaryToTerminal { text_option: &'static str },
+    #[error("no registry is named, and none has been saved")]
+    NoRegistry,
+    #[error("no key is named")]
+    NoKey,
+    #[error("{name} holds the old key, not a new one")]
+    SameKey { name: String },
 
     #[error("cannot read {name}: {cause}")]
     Read { name: String, cause: io::Error },
@@ -62,6 +75,10 @@ pub(crate) enum Error {
     BadSeed { name: String },
     #[error("{name}: the key's fingerprint is {found}, not {expected}")]
     WrongFingerprint { name: String, found: Fingerprint, expected: Fingerprint },
+    #[error("{name} invites {invited}, but the key belongs to {owner}")]
+    InviteForAnother { name: String, invited: Id, owner: Id },
+    #[error("{}{cause}", subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default())]
+    Registry { subject: Option<String>, cause: RegistryError },
     /// Closes a run over many inputs, each of whose failures has been reported already.
     #[error("{failed} of {total} failed")]
     SomeFailed { failed: usize, total: usize, status: Status },
@@ -72,7 +89,8 @@ impl Error {
     pub(crate) fn arguments(mut error: clap::Error) -> Self {
         for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
             if let Some(ContextValue::String(word)) = error.get(kind) {
-                error.insert(kind, ContextValue::String(output::printable(word)));
+                let shown = if input::may_hold_secret(word) { "(not shown: it may be a secret)" } else { word };
+                error.insert(kind, ContextValue::String(output::printable(shown)));
             }
         }
         Self::Arguments(error)
@@ -80,6 +98,19 @@ impl Error {
 
     pub(crate) fn about(subject: impl Into<String>, cause: swoosh_core::Error) -> Self {
         Self::Core { subject: subject.into(), cause }
+    }
+
+    pub(crate) fn registry(subject: impl Into<String>, cause: RegistryError) -> Self {
+        Self::Registry { subject: Some(subject.into()), cause }
+    }
+
+    /// Names the peer where the cause does not.
+    pub(crate) fn of_peer(id: &Id, cause: RegistryError) -> Self {
+        use RegistryError::*;
+        match cause {
+            NoSuchId(_) | Revoked { .. } | Replaced { .. } | WrongFingerprint { .. } => cause.into(),
+            _ => Self::registry(format!("the key of {id}"), cause),
+        }
     }
 
     pub(crate) fn read(path: &Path, cause: io::Error) -> Self {
@@ -103,12 +134,19 @@ impl Error {
             | Self::Exists { .. }
             | Self::HoldsKey { .. }
             | Self::SecretNamedPublic { .. }
+            | Self::NoRegistry
+            | Self::NoKey
+            | Self::SameKey { .. }
             | Self::BinaryToTerminal { .. } => Status::Usage,
             Self::Read { .. } | Self::Write { .. } => Status::System,
             Self::ClosedPipe => Status::ClosedPipe,
             Self::Core { cause: swoosh_core::Error::Usage(_), .. } => Status::Usage,
             Self::Core { cause: swoosh_core::Error::Randomness, .. } => Status::System,
-            Self::Core { .. } | Self::BadSeed { .. } | Self::WrongFingerprint { .. } => Status::Refused,
+            Self::Core { .. }
+            | Self::BadSeed { .. }
+            | Self::WrongFingerprint { .. }
+            | Self::InviteForAnother { .. } => Status::Refused,
+            Self::Registry { cause, .. } => registry::status(cause),
             Self::SomeFailed { status, .. } => *status,
         }
     }
@@ -118,12 +156,19 @@ impl Error {
         match self {
             Self::ClosedPipe | Self::SomeFailed { total: 1, .. } => {}
             Self::Arguments(error) => error.to_string().lines().for_each(print_line),
-            _ => {
-                note(&self.to_string());
-                if let Some(hint) = self.hint() {
-                    note(&format!("hint: {hint}"));
-                }
-            }
+            _ => self.explain(note),
+        }
+    }
+
+    /// Reports a fault that does not stop the command.
+    pub(crate) fn warn(&self) {
+        self.explain(warn);
+    }
+
+    fn explain(&self, say: fn(&str)) {
+        say(&self.to_string());
+        if let Some(hint) = self.hint() {
+            note(&format!("hint: {hint}"));
         }
     }
 
@@ -139,9 +184,40 @@ impl Error {
             Self::WrongFingerprint { .. } => "do not use this key until its owner has confirmed the fingerprint",
             Self::Core { cause: swoosh_core::Error::Malformed(fault), .. } => hint_for_malformed(fault),
             Self::Core { cause: swoosh_core::Error::Refused(refusal), .. } => hint_for_refusal(refusal),
+            Self::NoRegistry => {
+                "give --registry FILE, set SWOOSH_REGISTRY, or join one with `swoosh register --invite`"
+            }
+            Self::SameKey { .. } => "`swoosh keygen ID -o new.key` makes one",
+            Self::NoKey => "give --key KEY",
+            Self::InviteForAnother { invited, .. } => {
+                return Some(format!("`swoosh keygen {invited}` makes a key for this invite, which is still unspent"));
+            }
+            Self::Registry { cause, .. } => return registry::hint(cause),
             _ => return None,
         };
         Some(hint.to_owned())
+    }
+}
+
+impl From<RegistryError> for Error {
+    fn from(cause: RegistryError) -> Self {
+        Self::Registry { subject: None, cause }
+    }
+}
+
+/// The failures of a run that goes on past them.
+#[derive(Default)]
+pub(crate) struct Failures(Vec<Status>);
+
+impl Failures {
+    pub(crate) fn report(&mut self, error: &Error) {
+        error.report();
+        self.0.push(error.status());
+    }
+
+    /// The outcome of the whole run, which made `total` attempts.
+    pub(crate) fn close(self, total: usize) -> Result<()> {
+        self.0.iter().max().map_or(Ok(()), |&status| Err(Error::SomeFailed { failed: self.0.len(), total, status }))
     }
 }
 
@@ -161,7 +237,7 @@ fn hint_for_malformed(fault: &Malformed) -> &'static str {
 
 fn hint_for_refusal(refusal: &Refusal) -> &'static str {
     match refusal {
-        Refusal::SameId => "--key is your own secret key, and --peer is the other party's public key",
+        Refusal::SameId => "--key is your own secret key, and --peer or --peer-id names the other party's public key",
         Refusal::DifferentSuites => "both parties must give `swoosh keygen` the same --suite",
         Refusal::SameSide => "one party needs a key with the other side, or with --sides both",
         _ => "do not use this key; its owner can make the file again with `swoosh pubkey`",
@@ -171,6 +247,10 @@ fn hint_for_refusal(refusal: &Refusal) -> &'static str {
 /// Writes one line to standard error, under the program's name.
 pub(crate) fn note(message: &str) {
     print_line(&format!("swoosh: {message}"));
+}
+
+pub(crate) fn warn(message: &str) {
+    note(&format!("warning: {message}"));
 }
 
 fn print_line(line: &str) {

@@ -1,12 +1,13 @@
 //! Reading. An input is opened once, read once up to a limit and never sought, so a pipe serves as well as a file.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use swoosh_core::{KeyFile, MAX_FILE_LEN, PublicKey, SecretKey, Seed, UnprovenKey};
+use swoosh_files::{read_bounded, text};
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
@@ -61,7 +62,7 @@ pub(crate) fn name(path: &Path) -> String {
 }
 
 pub(crate) fn secret_key(path: &Path) -> Result<SecretKey> {
-    parse(path, SecretKey::from_bytes)
+    SecretKey::from_bytes(&read_secret(path, MAX_FILE_LEN)?).map_err(|cause| Error::about(name(path), cause))
 }
 
 /// Reads a public key and verifies its proof.
@@ -74,12 +75,28 @@ pub(crate) fn any_key(path: &Path) -> Result<KeyFile> {
 }
 
 pub(crate) fn seed(path: &Path) -> Result<Seed> {
-    let bytes = read(path, MAX_SEED_FILE_LEN).map_err(|cause| match seed_from_hex(&path.to_string_lossy()) {
-        Some(_) => Error::PastedSecret,
-        None => Error::read(path, cause),
-    })?;
+    let bytes = read_secret(path, MAX_SEED_FILE_LEN)?;
     let seed = seed_from_hex(text(&bytes).trim()).filter(|_| bytes.len() <= MAX_SEED_FILE_LEN);
     seed.ok_or_else(|| Error::BadSeed { name: name(path) })
+}
+
+/// Reads a registry file, an invite or a revocation certificate.
+pub(crate) fn registry_file<T>(
+    path: &Path,
+    parser: fn(&[u8]) -> std::result::Result<T, swoosh_registry::Error>,
+) -> Result<T> {
+    parser(&read_secret(path, swoosh_registry::MAX_FILE_LEN)?).map_err(|cause| Error::registry(name(path), cause))
+}
+
+/// Whether an argument is the text of a secret key, an invite or a revocation certificate.
+pub(crate) fn is_secret_file(word: &str) -> bool {
+    word.contains("BEGIN SWOOSH SECRET KEY")
+        || (["token =", "\"swoosh-revocation\""].iter().any(|mark| word.contains(mark)) && may_hold_secret(word))
+}
+
+/// Whether an argument has a run of 64 hex digits, as seeds and tokens do.
+pub(crate) fn may_hold_secret(word: &str) -> bool {
+    word.split(|character: char| !character.is_ascii_hexdigit()).any(|digits| digits.len() == 64)
 }
 
 /// Whether a file holds a key. That includes keys we cannot use: damaged, newer, or another tool's in PEM.
@@ -101,20 +118,17 @@ fn seed_from_hex(digits: &str) -> Option<Seed> {
     (length == seed.len()).then(|| Seed::from(*seed))
 }
 
-/// Decodes UTF-8, or whatever a byte-order mark announces.
-fn text(bytes: &[u8]) -> Zeroizing<String> {
-    Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned())
+/// Does not quote a name that may be the secret itself.
+fn read_secret(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
+    read(path, limit).map_err(|cause| {
+        let word = path.to_string_lossy();
+        let is_pasted = cause.kind() == io::ErrorKind::NotFound && !word.contains(['/', '.']) && may_hold_secret(&word);
+        if is_pasted { Error::PastedSecret } else { Error::read(path, cause) }
+    })
 }
 
-/// Reads at most one byte more than `limit`, which tells the caller that the input is too large.
 fn read(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
-    let file = open(path)?;
-    let metadata = file.metadata()?;
-    // A buffer that grows leaves unwiped copies behind, so it starts large enough.
-    let expected = if metadata.is_file() { metadata.len().min(limit as u64) as usize } else { limit };
-    let mut bytes = Zeroizing::new(Vec::with_capacity(expected + 1));
-    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    read_bounded(open(path)?, limit)
 }
 
 fn open(path: &Path) -> io::Result<File> {

@@ -1,14 +1,18 @@
 //! The commands of the `swoosh` program. To use Swoosh from Rust, depend on `swoosh-core`.
 //!
 //! A command reads through `input`, writes through `output` and fails with an `error::Error`. Those three modules
-//! hold the rules that all commands share, and no command prints or exits by itself.
+//! hold the rules that all commands share, and no command prints or exits by itself. `registry` and `peer` hold the
+//! options by which commands reach a registry and name the other party.
 
 mod commands;
 mod error;
 mod input;
 mod output;
+mod peer;
+mod registry;
 
 use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -19,6 +23,7 @@ use crate::error::{Error, Result};
 
 const BACKEND_VARIABLE: &str = "SWOOSH_BACKEND";
 const KEY_FILE_VARIABLE: &str = "SWOOSH_KEY_FILE";
+const REGISTRY_VARIABLE: &str = "SWOOSH_REGISTRY";
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -27,12 +32,17 @@ Examples:
   swoosh derive --key alice.key --peer bob.pub    Alice gets the shared key
   swoosh derive --key bob.key --peer alice.pub    Bob gets the same one
 
+  swoosh register --key alice.key --invite alice.invite    Alice joins a registry
+  swoosh derive --key alice.key --peer-id bob              and derives with any member, by name
+
 Environment:
   SWOOSH_KEY_FILE    the secret key file, when --key is not given
+  SWOOSH_REGISTRY    the registry's file, when --registry is not given
   SWOOSH_BACKEND     portable, avx2 or avx512, in place of the fastest that this CPU has
 
 Exit status:
-  0 done, 1 a file cannot be read or written, 2 wrong usage, 3 refused, 141 closed pipe";
+  0 done, 1 a file cannot be read or written, 2 wrong usage, 3 refused, 4 no such id, 5 revoked,
+  6 the registry is not available, 7 its log does not verify, 141 closed pipe";
 
 /// Post-quantum non-interactive key exchange: two published keys give one shared key
 #[derive(Parser)]
@@ -68,16 +78,21 @@ fn run() -> Result<()> {
 
 /// Messages quote arguments, so `--key "$(cat alice.key)"` must be stopped before anything else looks at it.
 fn refuse_pasted_secret() -> Result<()> {
-    let mut words = env::args_os().chain(env::var_os(KEY_FILE_VARIABLE));
-    if words.any(|word| word.to_string_lossy().contains("BEGIN SWOOSH SECRET KEY")) {
+    let mut words = env::args_os().chain([KEY_FILE_VARIABLE, REGISTRY_VARIABLE].into_iter().filter_map(variable));
+    if words.any(|word| input::is_secret_file(&word.to_string_lossy())) {
         return Err(Error::PastedSecret);
     }
     Ok(())
 }
 
 fn select_backend() -> Result<()> {
-    let Some(name) = env::var_os(BACKEND_VARIABLE).filter(|name| !name.is_empty()) else {
+    let Some(name) = variable(BACKEND_VARIABLE) else {
         return Ok(());
     };
     name.to_string_lossy().parse().and_then(Backend::select).map_err(|cause| Error::about(BACKEND_VARIABLE, cause))
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
 }

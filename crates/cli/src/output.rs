@@ -1,13 +1,13 @@
 //! Writing. A file appears whole or not at all; a device or a pipe is written to and never replaced.
 
-mod staged;
-
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use self::staged::{StagedFile, Which};
+pub(crate) use swoosh_files::printable;
+use swoosh_files::{StagedFile, Which};
+
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
 
@@ -163,18 +163,6 @@ impl Output {
 /// What messages call an output.
 pub(crate) fn name(path: &Path) -> String {
     if path.as_os_str() == STDOUT { "standard output".to_owned() } else { path.display().to_string() }
-}
-
-/// Escapes whatever could steer a terminal, reorder a line or start a new one.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\\' | '\'' | '"' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown
 }
 
 fn check_replace(path: &Path, exists: bool, replace: Replace) -> Result<()> {

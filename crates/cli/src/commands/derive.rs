@@ -2,21 +2,23 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
 use base64ct::{Base64, Encoding};
 use clap::builder::RangedU64ValueParser;
-use swoosh_core::{DerivedKey, Fingerprint, PublicKey};
+use swoosh_core::DerivedKey;
 use zeroize::Zeroizing;
 
 use super::{KeyOption, OutputOptions};
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
 use crate::output::{Access, Content};
+use crate::peer::PeerOptions;
 
 const EXAMPLES: &str = "\
 Examples:
   swoosh derive --key alice.key --peer bob.pub
+  swoosh derive --key alice.key --peer-id bob
+  swoosh derive --key alice.key --peer-id bob --max-stale 12h
   swoosh derive --key alice.key --peer bob.pub --context wireguard --format base64 -o bob.psk
   swoosh derive --key alice.key --peer bob.pub --fingerprint \"$(cat bob.fingerprint)\"";
 
@@ -27,13 +29,8 @@ pub(crate) struct Derive {
     #[command(flatten)]
     key: KeyOption,
 
-    /// The peer's public key file, or - for standard input
-    #[arg(long, value_name = "FILE")]
-    peer: PathBuf,
-
-    /// Refuse the peer's key unless it has this fingerprint
-    #[arg(long, value_name = "HEX")]
-    fingerprint: Option<Fingerprint>,
+    #[command(flatten)]
+    peer: PeerOptions,
 
     /// What the key is for. Each context gives an independent key, so both parties must use the same
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
@@ -53,27 +50,16 @@ pub(crate) struct Derive {
 
 impl Derive {
     pub(super) fn run(self) -> Result<()> {
-        let inputs = Inputs::declare([&self.key.path, &self.peer])?;
+        let inputs = Inputs::declare([&self.key.path, &self.peer.input()?])?;
         let mut output = self.output.open(Access::Secret, self.format.content(), &inputs)?;
         let secret = input::secret_key(&self.key.path)?;
-        let peer = self.read_peer()?;
+        let peer = self.peer.key_for(&secret)?;
         let key = secret.derive(&peer).and_then(|shared| shared.key(self.context.as_bytes(), self.length));
         let key = key.map_err(|cause| {
-            Error::about(format!("{} and {}", input::name(&self.key.path), input::name(&self.peer)), cause)
+            Error::about(format!("{} and {}", input::name(&self.key.path), self.peer.name()), cause)
         })?;
         output.write(self.format.encode(key.as_bytes()))?;
         output.commit()
-    }
-
-    fn read_peer(&self) -> Result<PublicKey> {
-        let peer = input::public_key(&self.peer)?;
-        let found = peer.fingerprint();
-        match self.fingerprint {
-            Some(expected) if expected != found => {
-                Err(Error::WrongFingerprint { name: input::name(&self.peer), found, expected })
-            }
-            _ => Ok(peer),
-        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::error::{Failures, Result};
 use crate::input::{self, Inputs};
 use crate::output::{Output, printable};
 
@@ -26,22 +26,16 @@ impl Verify {
         if self.files.len() > 1 {
             swoosh_core::preload_matrix();
         }
-        let mut failures = Vec::new();
+        let mut failures = Failures::default();
         for file in &self.files {
             match input::public_key(file) {
                 Ok(key) => {
                     let name = printable(&input::name(file));
                     stdout.write(format!("{name}: ok, id {}, fingerprint {}\n", key.id(), key.fingerprint()))?;
                 }
-                Err(error) => {
-                    error.report();
-                    failures.push(error.status());
-                }
+                Err(error) => failures.report(&error),
             }
         }
-        match failures.iter().max() {
-            Some(&status) => Err(Error::SomeFailed { failed: failures.len(), total: self.files.len(), status }),
-            None => Ok(()),
-        }
+        failures.close(self.files.len())
     }
 }

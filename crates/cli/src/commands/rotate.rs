@@ -1,0 +1,48 @@
+//! `swoosh rotate`
+
+use std::path::PathBuf;
+
+use swoosh_registry::Change;
+
+use super::KeyOption;
+use crate::error::{Error, Result, note};
+use crate::input::{self, Inputs};
+use crate::registry::RegistryOptions;
+
+const EXAMPLES: &str = "\
+Examples:
+  swoosh rotate --key alice.key --new-key next.key    after `swoosh keygen alice -o next.key`";
+
+/// Hand your id over to a new key, with a signature by the old one. It is safe to run again
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Rotate {
+    #[command(flatten)]
+    key: KeyOption,
+
+    /// The new secret key file, made for the same id
+    #[arg(long, value_name = "KEY")]
+    new_key: PathBuf,
+
+    #[command(flatten)]
+    registry: RegistryOptions,
+}
+
+impl Rotate {
+    pub(super) fn run(self) -> Result<()> {
+        Inputs::declare([&self.key.path, &self.new_key, &self.registry.path()?])?;
+        let (old, new) = (input::secret_key(&self.key.path)?, input::secret_key(&self.new_key)?);
+        let name = input::name(&self.new_key);
+        if old == new {
+            return Err(Error::SameKey { name });
+        }
+        let client = self.registry.client()?;
+        let new = new.public_key().map_err(|cause| Error::about(&name, cause))?;
+        let (id, fingerprint) = (new.id(), new.fingerprint());
+        note(&match client.rotate(&old, &new)? {
+            Change::Made => format!("{id} now has the key {fingerprint}; use {name} from now on"),
+            Change::AlreadyMade => format!("{id} already has the key {fingerprint}"),
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! `swoosh sync`
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
+use swoosh_core::Id;
+use swoosh_registry::log::KeyState;
+use swoosh_registry::{Client, Directory};
+
+use crate::error::{Error, Failures, Result, note};
+use crate::registry::{RegistryOptions, own_changes};
+
+const EXAMPLES: &str = "\
+Examples:
+  swoosh sync               get the log and every member's key, to be ready if the registry goes down
+  swoosh sync bob carol     get the log and these two keys
+  swoosh sync --log-only    check the log, and that nobody has changed your own key";
+
+/// Bring the local copy of the registry up to date, fetching only what has changed
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Sync {
+    /// The members whose keys to fetch [default: all that are not revoked]
+    #[arg(value_name = "ID")]
+    ids: Vec<Id>,
+
+    /// Fetch no keys
+    #[arg(long, conflicts_with = "ids")]
+    log_only: bool,
+
+    #[command(flatten)]
+    registry: RegistryOptions,
+}
+
+impl Sync {
+    pub(super) fn run(self) -> Result<()> {
+        let client = self.registry.client()?;
+        let (directory, new_entries) = update_log(&client)?;
+        let mut failures = Failures::default();
+        let changes = own_changes(&directory)?;
+        changes.iter().for_each(|change| failures.report(change));
+
+        let ids = self.wanted(&directory)?;
+        let mut new_keys = 0;
+        for outcome in prefetch(&directory, &ids) {
+            match outcome {
+                Ok(is_new) => new_keys += usize::from(is_new),
+                Err(error) => failures.report(&error),
+            }
+        }
+        note(&format!("new log entries: {new_entries}, new keys: {new_keys}"));
+        failures.close(changes.len() + ids.len())
+    }
+
+    fn wanted(mut self, directory: &Directory<'_>) -> Result<Vec<Id>> {
+        if self.ids.is_empty() && !self.log_only {
+            let current = directory.members()?.into_iter().filter(|member| member.state == KeyState::Current);
+            return Ok(current.map(|member| member.id).collect());
+        }
+        self.ids.sort();
+        self.ids.dedup();
+        Ok(self.ids)
+    }
+}
+
+fn update_log(client: &Client) -> Result<(Directory<'_>, u64)> {
+    let bar = progress_bar("log entries", 0);
+    let directory = client.directory_with_progress(Duration::ZERO, |fetched, total| {
+        bar.set_length(total);
+        bar.set_position(fetched);
+    })?;
+    Ok((directory, bar.position()))
+}
+
+/// For each id, whether its key was new here.
+fn prefetch(directory: &Directory<'_>, ids: &[Id]) -> Vec<Result<bool>> {
+    if ids.len() > 1 {
+        swoosh_core::preload_matrix();
+    }
+    let bar = progress_bar("keys", ids.len());
+    let outcomes = ids.par_iter().map(|id| directory.prefetch(id).map_err(|cause| Error::of_peer(id, cause)));
+    outcomes.inspect(|_| bar.inc(1)).collect()
+}
+
+/// Drawn only if standard error is a terminal, and erased when dropped.
+fn progress_bar(unit: &'static str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}").expect("a valid template");
+    ProgressBar::new(total as u64).with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,94 @@
+//! The options of every command that talks to a registry, and the client that they lead to.
+
+pub(crate) mod places;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use swoosh_registry::{Client, Directory, Registry};
+
+use crate::error::{Error, Result, warn};
+use crate::{REGISTRY_VARIABLE, input, variable};
+
+#[derive(Args)]
+pub(crate) struct RegistryOptions {
+    /// The registry's file [default: $SWOOSH_REGISTRY, then the one that `register` saved]
+    #[arg(long, value_name = "FILE")]
+    registry: Option<PathBuf>,
+
+    /// How long one request to the registry may take
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_timeout)]
+    timeout: Duration,
+}
+
+impl RegistryOptions {
+    /// The registry's file, which is one of the command's inputs.
+    pub(crate) fn path(&self) -> Result<PathBuf> {
+        let named = self.registry.clone().or_else(|| variable(REGISTRY_VARIABLE).map(PathBuf::from));
+        named.or_else(|| places::saved_registry().filter(|saved| saved.exists())).ok_or(Error::NoRegistry)
+    }
+
+    /// Sends nothing yet.
+    pub(crate) fn client(&self) -> Result<Client> {
+        self.client_of(input::registry_file(&self.path()?, Registry::from_bytes)?)
+    }
+
+    /// Does without a state that cannot be written, but never without one that cannot be understood.
+    pub(crate) fn client_of(&self, registry: Registry) -> Result<Client> {
+        let forgetful = |why: &str, saved| {
+            warn(&format!("{why}, so nothing is remembered and a rollback of the registry could go unnoticed"));
+            Client::ephemeral(registry.clone(), saved)
+        };
+        let state = places::state();
+        let client = match state.as_deref() {
+            None => forgetful("neither HOME nor XDG_STATE_HOME is set", None),
+            Some(state) => match Client::open(registry.clone(), state) {
+                Err(swoosh_registry::Error::Unwritable(cause)) => {
+                    forgetful(&format!("cannot write to {}: {cause}", state.display()), Some(state))
+                }
+                opened => opened,
+            },
+        };
+        Ok(client?.with_timeout(self.timeout))
+    }
+}
+
+/// For commands that only read, and so can do without the registry for a while.
+#[derive(Args)]
+pub(crate) struct LookupOptions {
+    #[command(flatten)]
+    pub(crate) registry: RegistryOptions,
+
+    /// If the registry is down, use the local copy if it is at most this old, such as 30m or 12h
+    #[arg(long, value_name = "DURATION", default_value = "0", value_parser = humantime::parse_duration)]
+    max_stale: Duration,
+}
+
+impl LookupOptions {
+    pub(crate) fn directory<'a>(&self, client: &'a Client) -> Result<Directory<'a>> {
+        let directory = client.directory(self.max_stale)?;
+        if let Some(age) = directory.staleness() {
+            let age = humantime::format_duration(Duration::from_secs(age.as_secs()));
+            warn(&format!("the registry is not available; using a copy {age} old, which shows no later revocation"));
+        }
+        Ok(directory)
+    }
+}
+
+/// For commands that are given no key, and so cannot check it themselves.
+pub(crate) fn warn_of_own_changes(directory: &Directory<'_>) -> Result<()> {
+    own_changes(directory)?.iter().for_each(Error::warn);
+    Ok(())
+}
+
+pub(crate) fn own_changes(directory: &Directory<'_>) -> Result<Vec<Error>> {
+    Ok(directory.own_changes()?.into_iter().map(|change| Error::registry("your own key has changed", change)).collect())
+}
+
+fn parse_timeout(text: &str) -> std::result::Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(Duration::ZERO) => Err("no request could succeed in no time".into()),
+        parsed => parsed.map_err(|cause| cause.to_string()),
+    }
+}

@@ -1,0 +1,114 @@
+//! Finding the registry's file, and reading it, invites and revocation certificates.
+
+use std::fs;
+
+use swoosh_registry::log::SigningKey;
+use swoosh_registry::{Invite, Registry, Revocation, Token};
+
+use crate::harness::{BOB, DERIVE, Run, Sandbox, as_people_save, repository, shared_line};
+use crate::liar::{BY_NAME, LOG_SEED, Liar};
+
+const TOKEN: &str = "00112233445566778899aabbccddeeff00112233445566778899aabbccddeeff";
+
+fn sample(name: &str) -> String {
+    fs::read_to_string(repository().join("tests/samples").join(name)).unwrap()
+}
+
+fn invite(liar: &Liar, id: &str) -> String {
+    Invite::new(liar.registry.clone(), id.parse().unwrap(), TOKEN.parse::<Token>().unwrap()).to_toml().to_string()
+}
+
+#[test]
+fn the_samples_of_version_1_are_understood_as_people_save_them() {
+    let identity = SigningKey::from_seed(&LOG_SEED).verifying_key().identity();
+    let registry = Registry::from_bytes(sample("registry-v1.toml").as_bytes()).unwrap();
+    assert_eq!((registry.url(), registry.identity()), ("https://registry.example:8443", identity));
+    for bytes in as_people_save(&sample("registry-v1.toml")) {
+        assert_eq!(Registry::from_bytes(&bytes).unwrap(), registry);
+    }
+    for bytes in as_people_save(&sample("invite-v1.toml")) {
+        let invite = Invite::from_bytes(&bytes).unwrap();
+        assert_eq!((&invite.registry, invite.id.as_str(), invite.token.expose().as_str()), (&registry, "bob", TOKEN));
+    }
+    Revocation::from_bytes(sample("revocation-v1.json").as_bytes()).unwrap().verify(&BOB.public).unwrap();
+}
+
+#[test]
+fn a_registry_file_works_as_people_save_it_and_an_invite_serves_as_one() {
+    let (liar, sandbox) = Liar::with_members();
+    let expected = sandbox.run("list").text();
+    for bytes in as_people_save(&liar.registry.to_toml()).into_iter().chain([invite(&liar, "bob").into()]) {
+        sandbox.write("saved", bytes);
+        assert_eq!(sandbox.shell("swoosh list --registry <(cat saved)").text(), expected);
+    }
+    sandbox.refuses("fetch bob --registry saved -o saved --force", 2, "also an input");
+}
+
+#[test]
+fn the_option_comes_before_the_variable_and_that_before_the_saved_file() {
+    let (_saved, sandbox) = Liar::with_members();
+    let empty = Liar::start([2; 32]);
+    sandbox.write("empty.toml", empty.registry.to_toml());
+    let with = |arguments, registry| sandbox.command(arguments).env("SWOOSH_REGISTRY", registry).outcome();
+    assert_eq!(with(BY_NAME, "").text(), shared_line());
+    with(BY_NAME, "empty.toml").fails(4, "no id bob");
+    with(BY_NAME, "missing.toml").fails(1, "missing.toml");
+    assert_eq!(with("list --json --registry empty.toml", "missing.toml").text(), "[]\n");
+    assert_eq!(with(DERIVE, "missing.toml").text(), shared_line());
+    sandbox.command("list").env("XDG_CONFIG_HOME", sandbox.path("other")).outcome().fails(2, "no registry");
+}
+
+#[test]
+fn wrong_usage_is_refused() {
+    let sandbox = Sandbox::at_home();
+    for command in [BY_NAME, "register --key bob.key", "fetch bob", "list", "sync", "revoke --key bob.key"] {
+        sandbox.refuses(command, 2, "--registry FILE");
+    }
+    sandbox.refuses("derive --key alice.key", 2, "--peer-id");
+    for option in ["--peer-id bob", "--registry registry.toml", "--max-stale 1h"] {
+        sandbox.refuses(&format!("{DERIVE} {option}"), 2, "cannot be used with");
+    }
+    sandbox.refuses("revoke --certificate a -o b", 2, "cannot be used with");
+    sandbox.refuses("revoke -o b", 2, "--key");
+    sandbox.refuses("revoke --key bob.key -o bob.key --force", 2, "also an input");
+    sandbox.refuses("register --key - --invite -", 2, "one input only");
+}
+
+#[test]
+fn a_wrong_invite_is_named_before_anything_is_sent() {
+    let (liar, sandbox) = Liar::with_members();
+    let whole = invite(&liar, "alice");
+    let cases: [(Vec<u8>, &str); 10] = [
+        (invite(&liar, "carol").into(), "invites carol, but the key belongs to alice"),
+        (liar.registry.to_toml().into(), "not an invite"),
+        (Vec::new(), "empty"),
+        (b"<!DOCTYPE html>".to_vec(), "web page"),
+        (BOB.secret.to_cbor().to_vec(), "it is a key"),
+        (whole[..whole.len() - 20].into(), "not a whole invite"),
+        (whole.replace(&format!("{TOKEN}\""), TOKEN).into(), "line 3"),
+        (whole.replace("version = 1", "version = 2").into(), "newer release"),
+        (whole.replace("https:", "http:").into(), "https://"),
+        (vec![b'#'; 1 << 20], "larger than"),
+    ];
+    for (bytes, cause) in cases {
+        sandbox.write("invite", bytes);
+        let message = sandbox.refuses("register --key alice.key --invite invite", 3, cause).stderr;
+        assert!(!message.contains(&TOKEN[..16]), "{message}");
+    }
+    assert!(liar.requests().is_empty());
+}
+
+#[test]
+fn a_pasted_invite_token_or_certificate_is_not_echoed() {
+    let sandbox = Sandbox::at_home();
+    let (invite, certificate) = (sample("invite-v1.toml"), sample("revocation-v1.json"));
+    let fingerprint = BOB.public.fingerprint().to_string();
+    for (pasted, secret) in [(TOKEN, TOKEN), (&invite, TOKEN), (&certificate, &fingerprint)] {
+        let commands = ["register --key bob.key --invite", "register --key bob.key", "list --registry", ""];
+        let outcomes = commands.map(|command| sandbox.command(command).arg(pasted).outcome());
+        for outcome in outcomes.into_iter().chain([sandbox.command("list").env("SWOOSH_REGISTRY", pasted).outcome()]) {
+            let message = outcome.fails(2, "secret").stderr;
+            assert!(!message.contains(secret), "{message}");
+        }
+    }
+}
