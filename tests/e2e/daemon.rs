@@ -92,6 +92,13 @@ impl Daemon {
         self.process.as_ref().unwrap().id()
     }
 
+    /// The bytes in a `field` of Linux's status file for the process, such as `VmRSS`.
+    pub(crate) fn memory(&self, field: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        let value = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        1024 * value.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().unwrap()
+    }
+
     /// `127.0.0.1:PORT`.
     pub(crate) fn address(&self) -> &str {
         &self.address

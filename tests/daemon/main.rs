@@ -1,0 +1,19 @@
+//! The real `swoosh-pkid`, over real TLS on loopback. The tests form one binary, because linking is slow.
+
+mod admission;
+mod crashes;
+#[path = "../e2e/daemon.rs"]
+mod daemon;
+mod disk;
+mod floods;
+mod http;
+mod keys;
+mod manual;
+mod operation;
+mod races;
+mod reads;
+mod site;
+mod stalls;
+mod succession;
+mod tls;
+mod tools;

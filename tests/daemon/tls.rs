@@ -1,0 +1,85 @@
+//! The protocol and the server's certificate.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::time::Duration;
+
+use rustls::{NamedGroup, ProtocolVersion};
+use swoosh_registry::{Client, Error, Registry};
+
+use crate::daemon::Daemon;
+use crate::http::Tls;
+use crate::site::Site;
+use crate::tools::{have, pkid_at};
+
+fn handshake(site: &Site) -> std::io::Result<Tls> {
+    let mut stream = site.http.tls();
+    stream.conn.complete_io(&mut stream.sock).map(|_| stream)
+}
+
+#[test]
+fn the_handshake_is_tls_1_3_with_a_post_quantum_key_exchange() {
+    let connection = handshake(&Site::start("")).unwrap().conn;
+    assert_eq!(connection.protocol_version(), Some(ProtocolVersion::TLSv1_3));
+    assert_eq!(connection.negotiated_key_exchange_group().unwrap().name(), NamedGroup::X25519MLKEM768);
+}
+
+#[test]
+fn tls_1_2_and_plain_http_get_only_an_alert() {
+    const ALERT: u8 = 21;
+    const PROTOCOL_VERSION: u8 = 70;
+    let site = Site::start("");
+    let answer = |request: &[u8]| {
+        let (mut stream, mut record) = (site.http.tcp(), [0; 7]);
+        stream.write_all(request).unwrap();
+        stream.read_exact(&mut record).unwrap();
+        record
+    };
+
+    // Written out, because this build of rustls cannot speak TLS 1.2. It offers ECDHE-ECDSA-AES128-GCM-SHA256, and its
+    // extensions name P-256, uncompressed points, and ECDSA with SHA-256.
+    let extensions =
+        b"\x00\x16\x00\x0a\x00\x04\x00\x02\x00\x17\x00\x0b\x00\x02\x01\x00\x00\x0d\x00\x04\x00\x02\x04\x03";
+    let hello = [b"\x03\x03", &[7; 32][..], b"\x00\x00\x02\xc0\x2b\x01\x00", extensions].concat();
+    let length = hello.len() as u8;
+    let record = answer(&[&[22, 3, 1, 0, length + 4, 1, 0, 0, length][..], &hello].concat());
+    assert_eq!((record[0], record[6]), (ALERT, PROTOCOL_VERSION));
+    assert_eq!(answer(b"GET /healthz HTTP/1.1\r\n\r\n")[0], ALERT);
+}
+
+#[test]
+fn another_registry_s_ca_is_refused() {
+    let (daemon, other) = (Daemon::start(), Daemon::start());
+    let registry = Registry::new(&daemon.url(), other.registry().ca(), daemon.registry().log_key().clone()).unwrap();
+    assert!(matches!(Client::ephemeral(registry, None).unwrap().directory(Duration::ZERO), Err(Error::Tls(_))));
+}
+
+#[test]
+fn a_restart_replaces_an_expired_certificate_under_the_same_ca() {
+    if !have(&["faketime"], "renewing the certificate") {
+        return;
+    }
+    let mut daemon = Daemon::stopped();
+    daemon.restart_through(pkid_at("-100d"));
+    let mut site = Site::from(daemon);
+    let error = handshake(&site).err().expect("a certificate of 90 days has expired");
+    assert!(error.to_string().contains("expired"), "{error}");
+
+    site.daemon.restart();
+    site.head();
+}
+
+#[test]
+fn an_operator_may_supply_the_certificate() {
+    let mut daemon = Daemon::start();
+    let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    fs::write(daemon.path("own.pem"), own.cert.pem()).unwrap();
+    fs::write(daemon.path("own.key"), own.signing_key.serialize_pem()).unwrap();
+    let identity = daemon.registry().identity();
+
+    daemon.configure("certificate = { chain = 'own.pem', key = 'own.key', ca = 'own.pem' }");
+    daemon.restart();
+    let site = Site::from(daemon);
+    assert_eq!(handshake(&site).unwrap().conn.peer_certificates().unwrap(), [own.cert.der().clone()]);
+    assert_eq!(site.identity(), identity);
+}

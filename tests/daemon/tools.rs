@@ -1,0 +1,40 @@
+//! The outside programs that some tests need.
+
+use std::io::Write;
+use std::process::{Command, Output};
+
+use crate::daemon::PKID;
+
+/// Says what did not run, past the test runner's capture of output.
+pub(crate) fn skip(what: &str, reason: &str) {
+    std::io::stderr().write_all(format!("SKIPPED: {what}: {reason}\n").as_bytes()).unwrap();
+}
+
+/// Whether the test of `what` has its `tools`. CI installs them, so there a missing one is a failure.
+pub(crate) fn have(tools: &[&str], what: &str) -> bool {
+    let Some(missing) = tools.iter().find(|tool| Command::new(tool).arg("--version").output().is_err()) else {
+        return true;
+    };
+    assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{missing} is not installed");
+    skip(what, &format!("{missing} is not installed"));
+    false
+}
+
+/// Whether this user may run `probe`, which needs the same privilege as the test of `what`.
+pub(crate) fn permitted(probe: &mut Command, what: &str) -> bool {
+    let Output { status, stderr, .. } = probe.output().unwrap();
+    if !status.success() {
+        skip(what, String::from_utf8_lossy(&stderr).trim());
+    }
+    status.success()
+}
+
+/// `swoosh-pkid` with its calendar moved by `offset`, such as `-8d`.
+pub(crate) fn pkid_at(offset: &str) -> Command {
+    // The wrapper itself would fork, and leave the daemon behind when it is killed.
+    let library = Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output().unwrap().stdout;
+    let mut command = Command::new(PKID);
+    command.env("LD_PRELOAD", str::from_utf8(&library).unwrap().trim());
+    command.env("FAKETIME", offset).env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+    command
+}
