@@ -11,9 +11,57 @@ fn keys_load_from_standard_input_and_pipes() {
         "swoosh derive --key - --peer bob.pub < alice.key",
         "cat bob.pub | swoosh derive --key alice.key --peer -",
         "swoosh derive --key <(cat alice.key) --peer <(cat bob.pub)",
-        "chmod 0440 alice.key; swoosh derive --key alice.key --peer bob.pub",
     ] {
         assert_eq!(sandbox.shell(script).text(), shared_line(), "{script}");
+    }
+}
+
+/// Root gives up the capabilities that override modes. The `if` shows that the modes bind.
+#[test]
+fn keys_load_with_mode_0440_from_a_read_only_directory_and_without_a_home() {
+    let sandbox = Sandbox::with_keys();
+    sandbox.write("alice.sealed", ALICE.secret.seal("word").unwrap().to_pem());
+    let script = r#"mkdir keys; echo word > keys/word; mv alice.* bob.pub keys; chmod 0440 keys/*; chmod 0550 keys
+        trap 'chmod 0700 keys' EXIT
+        bound=(env); [ "$EUID" != 0 ] || bound=(setpriv --bounding-set -dac_override,-dac_read_search --inh-caps -all)
+        "${bound[@]}" bash -ec 'cd keys
+            if [ -v HOME ] || touch new || (: >> alice.key); then exit 9; fi
+            swoosh derive --key alice.key --peer bob.pub
+            swoosh derive --key alice.sealed --passphrase-file word --peer bob.pub'"#;
+    assert_eq!(sandbox.shell(script).text(), shared_line().repeat(2));
+}
+
+#[test]
+fn armored_keys_may_have_any_line_length() {
+    let sandbox = Sandbox::empty();
+    for width in [1, 40, 76, usize::MAX] {
+        for (name, pem) in [("alice.key", &*ALICE.secret.to_pem()), ("bob.pub", &BOB.public.to_pem())] {
+            let [begin, body @ .., end] = &pem.lines().collect::<Vec<_>>()[..] else { panic!("not PEM") };
+            let body = body.concat().as_bytes().chunks(width).collect::<Vec<_>>().join(&b'\n');
+            sandbox.write(name, [begin.as_bytes(), &body, end.as_bytes()].join(&b'\n'));
+        }
+        assert_eq!(sandbox.run(DERIVE).text(), shared_line(), "{width}");
+    }
+}
+
+#[test]
+fn a_wrong_secret_key_is_refused_for_what_it_is_and_not_quoted() {
+    const BODY: &str = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmU";
+    let sandbox = Sandbox::with_keys();
+    let (plain, sealed) = (ALICE.secret.to_pem(), ALICE.secret.seal("word").unwrap().to_pem());
+    let foreign = format!("-----BEGIN OPENSSH PRIVATE KEY-----\n{BODY}\n-----END OPENSSH PRIVATE KEY-----\n");
+    for (text, cause) in [
+        ("", "empty"),
+        (&plain[..150], "cut short"),
+        (&plain[50..], "cut short"),
+        (&sealed[..150], "cut short"),
+        ("<!DOCTYPE html>\n<html></html>", "web page"),
+        (&foreign, "another"),
+        (&format!("AGE-SECRET-KEY-1{BODY}"), "key"),
+    ] {
+        sandbox.write("wrong", text);
+        let message = sandbox.refuses("derive --key wrong --peer bob.pub", 3, cause).stderr;
+        assert!(text.lines().all(|line| !message.contains(line)), "{message}");
     }
 }
 

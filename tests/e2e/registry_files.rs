@@ -2,9 +2,11 @@
 
 use std::fs;
 
+use swoosh_core::{KeySpec, Sides};
 use swoosh_registry::log::SigningKey;
 use swoosh_registry::{Invite, Registry, Revocation, Token};
 
+use crate::daemon::Daemon;
 use crate::harness::{BOB, DERIVE, Run, Sandbox, as_people_save, repository, shared_line};
 use crate::liar::{BY_NAME, LOG_SEED, Liar};
 
@@ -65,8 +67,8 @@ fn wrong_usage_is_refused() {
         sandbox.refuses(command, 2, "--registry FILE");
     }
     sandbox.refuses("derive --key alice.key", 2, "--peer-id");
-    for option in ["--peer-id bob", "--registry registry.toml", "--max-stale 1h"] {
-        sandbox.refuses(&format!("{DERIVE} {option}"), 2, "cannot be used with");
+    for option in ["--registry registry.toml", "--max-stale 1h"] {
+        sandbox.refuses(&format!("{DERIVE} {option}"), 2, "--peer-id");
     }
     sandbox.refuses("revoke --certificate a -o b", 2, "cannot be used with");
     sandbox.refuses("revoke -o b", 2, "--key");
@@ -110,5 +112,19 @@ fn a_pasted_invite_token_or_certificate_is_not_echoed() {
             let message = outcome.fails(2, "secret").stderr;
             assert!(!message.contains(secret), "{message}");
         }
+    }
+}
+
+#[test]
+fn the_daemons_configuration_works_as_people_save_it() {
+    let mut daemon = Daemon::start_with(r#"registration = "open""#);
+    let (sandbox, settings) = (Sandbox::at_home(), fs::read_to_string(daemon.path("pkid.toml")).unwrap());
+    sandbox.write("registry.toml", daemon.registry().to_toml());
+    for (number, bytes) in as_people_save(&settings).into_iter().enumerate() {
+        fs::write(daemon.path("pkid.toml"), bytes).unwrap();
+        daemon.restart();
+        let spec = KeySpec::new(format!("member{number}").parse().unwrap()).with_sides(Sides::Left);
+        sandbox.write("new.key", spec.secret_key(&[1; 32].into()).to_cbor());
+        sandbox.run("register --key new.key --registry registry.toml").succeeds();
     }
 }

@@ -6,8 +6,9 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
-use swoosh_core::{KeyFile, MAX_FILE_LEN, PublicKey, SecretKey, Seed, UnprovenKey};
+use swoosh_core::{Fingerprint, KeyFile, MAX_FILE_LEN, Malformed, PublicKey, SealedKey, SecretKey, Seed, UnprovenKey};
 use swoosh_files::{read_bounded, text};
+use swoosh_program::may_hold_secret;
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
@@ -61,17 +62,44 @@ pub(crate) fn name(path: &Path) -> String {
     if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-pub(crate) fn secret_key(path: &Path) -> Result<SecretKey> {
-    SecretKey::from_bytes(&read_secret(path, MAX_FILE_LEN)?).map_err(|cause| Error::about(name(path), cause))
+/// A secret key as its file has it. [`Unlock`](crate::passphrase::Unlock) opens it.
+pub(crate) enum LockedKey {
+    Plain(SecretKey),
+    Sealed(SealedKey),
+}
+
+impl LockedKey {
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        match self {
+            Self::Plain(key) => key.fingerprint(),
+            Self::Sealed(key) => key.fingerprint(),
+        }
+    }
+}
+
+pub(crate) fn locked_key(path: &Path) -> Result<LockedKey> {
+    locked_key_and_blocks(path).map(|(key, _)| key)
+}
+
+/// Also counts the file's PEM blocks, of which a binary file has none.
+pub(crate) fn locked_key_and_blocks(path: &Path) -> Result<(LockedKey, usize)> {
+    let bytes = read_secret(path, MAX_FILE_LEN)?;
+    let key = KeyFile::from_bytes(&bytes).and_then(|file| match file {
+        KeyFile::Secret(key) => Ok(LockedKey::Plain(key)),
+        KeyFile::Sealed(key) => Ok(LockedKey::Sealed(key)),
+        _ => Err(Malformed::PublicKeyFound.into()),
+    });
+    Ok((key.map_err(|cause| Error::about(name(path), cause))?, text(&bytes).matches("-----BEGIN ").count()))
 }
 
 /// Reads a public key and verifies its proof.
 pub(crate) fn public_key(path: &Path) -> Result<PublicKey> {
-    parse(path, |bytes| UnprovenKey::from_bytes(bytes)?.verify())
+    unproven_key(path)?.verify().map_err(|cause| Error::about(name(path), cause))
 }
 
-pub(crate) fn any_key(path: &Path) -> Result<KeyFile> {
-    parse(path, KeyFile::from_bytes)
+pub(crate) fn unproven_key(path: &Path) -> Result<UnprovenKey> {
+    let bytes = read(path, MAX_FILE_LEN).map_err(|cause| Error::read(path, cause))?;
+    UnprovenKey::from_bytes(&bytes).map_err(|cause| Error::about(name(path), cause))
 }
 
 pub(crate) fn seed(path: &Path) -> Result<Seed> {
@@ -90,26 +118,16 @@ pub(crate) fn registry_file<T>(
 
 /// Whether an argument is the text of a secret key, an invite or a revocation certificate.
 pub(crate) fn is_secret_file(word: &str) -> bool {
-    word.contains("BEGIN SWOOSH SECRET KEY")
+    ["BEGIN SWOOSH SECRET KEY", "BEGIN SWOOSH SEALED KEY"].iter().any(|mark| word.contains(mark))
         || (["token =", "\"swoosh-revocation\""].iter().any(|mark| word.contains(mark)) && may_hold_secret(word))
-}
-
-/// Whether an argument has a run of 64 hex digits, as seeds and tokens do.
-pub(crate) fn may_hold_secret(word: &str) -> bool {
-    word.split(|character: char| !character.is_ascii_hexdigit()).any(|digits| digits.len() == 64)
 }
 
 /// Whether a file holds a key. That includes keys we cannot use: damaged, newer, or another tool's in PEM.
 pub(crate) fn holds_key(path: &Path) -> io::Result<bool> {
-    const MARKS: [&str; 3] = ["swoosh-secret-key", "swoosh-public-key", " KEY-----"];
+    const MARKS: [&str; 4] = ["swoosh-secret-key", "swoosh-sealed-key", "swoosh-public-key", " KEY-----"];
     let bytes = read(path, MAX_FILE_LEN)?;
     let text = text(&bytes);
     Ok(MARKS.iter().any(|mark| text.contains(mark)) || KeyFile::from_bytes(&bytes).is_ok())
-}
-
-fn parse<T>(path: &Path, parser: fn(&[u8]) -> std::result::Result<T, swoosh_core::Error>) -> Result<T> {
-    let bytes = read(path, MAX_FILE_LEN).map_err(|cause| Error::read(path, cause))?;
-    parser(&bytes).map_err(|cause| Error::about(name(path), cause))
 }
 
 fn seed_from_hex(digits: &str) -> Option<Seed> {
@@ -127,7 +145,7 @@ fn read_secret(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
     })
 }
 
-fn read(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
+pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
     read_bounded(open(path)?, limit)
 }
 
@@ -136,6 +154,6 @@ fn open(path: &Path) -> io::Result<File> {
     if is_stdin(path) { io::stdin().as_fd().try_clone_to_owned().map(File::from) } else { File::open(path) }
 }
 
-fn is_stdin(path: &Path) -> bool {
+pub(crate) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == STDIN
 }

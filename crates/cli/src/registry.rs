@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use swoosh_core::SecretKey;
 use swoosh_registry::{Client, Directory, Registry};
 
 use crate::error::{Error, Result, warn};
@@ -72,6 +73,13 @@ impl LookupOptions {
             let age = humantime::format_duration(Duration::from_secs(age.as_secs()));
             warn(&format!("the registry is not available; using a copy {age} old, which shows no later revocation"));
         }
+        Ok(directory)
+    }
+
+    /// The registry must also agree that `own` is still its owner's key.
+    pub(crate) fn directory_for<'a>(&self, own: &SecretKey, client: &'a Client) -> Result<Directory<'a>> {
+        let directory = self.directory(client)?;
+        directory.check_own(own.id(), own.fingerprint())?;
         Ok(directory)
     }
 }

@@ -7,10 +7,12 @@ use swoosh_core::{Entropy, Id, KeySpec, PublicKey, SecretKey, Sides, Suite};
 use crate::error::{Error, Result, note};
 use crate::input::{self, Inputs};
 use crate::output::{self, Access, Content, Output, Policy, Replace};
+use crate::passphrase::{FILE_OPTION, Passphrase, Source};
 
 const EXAMPLES: &str = "\
 Examples:
   swoosh keygen alice                          write alice.key and alice.pub
+  swoosh keygen alice --passphrase             seal alice.key under a passphrase
   swoosh keygen alice -o work.key --armor      write work.key and work.pub, as text
   swoosh keygen gateway --sides right          a half-size key, for peers that have a left side
   swoosh keygen alice --seed-file seed.txt     make the same key again from its seed";
@@ -38,6 +40,14 @@ pub(crate) struct Keygen {
     #[arg(long, value_name = "FILE")]
     seed_file: Option<PathBuf>,
 
+    /// Ask on the terminal for a passphrase to seal the secret key with
+    #[arg(long)]
+    passphrase: bool,
+
+    /// Seal the secret key with the first line of this file
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+
     /// Write text (PEM), not binary
     #[arg(long)]
     armor: bool,
@@ -49,9 +59,10 @@ pub(crate) struct Keygen {
 
 impl Keygen {
     pub(super) fn run(self) -> Result<()> {
-        let inputs = Inputs::declare(&self.seed_file)?;
+        let inputs = Inputs::declare(self.seed_file.iter().chain(&self.passphrase_file))?;
         let mut stdout = Output::stdout(&inputs)?;
         let secret_path = self.output.clone().unwrap_or_else(|| format!("{}.key", self.id).into());
+        let passphrase = self.passphrase(&secret_path, &inputs)?;
         let mut secret_output = Output::open(&secret_path, self.policy(Access::Secret), &inputs)?;
         // A stream has no "beside", so it gets the secret key alone.
         let public_output =
@@ -59,7 +70,7 @@ impl Keygen {
         let stdout_is_taken = secret_output.coincides_with(&stdout);
 
         let (secret, public) = self.generate()?;
-        if self.armor { secret_output.write(secret.to_pem()) } else { secret_output.write(secret.to_cbor()) }?;
+        secret_output.write(super::passwd::encode(&secret, passphrase.as_deref(), self.armor)?)?;
         let secret_name = output::name(&secret_path);
         if let Some((public_path, mut public_output)) = public_output {
             super::pubkey::write(&mut public_output, &public, self.armor)?;
@@ -75,6 +86,17 @@ impl Keygen {
             return Ok(());
         }
         stdout.write(format!("{}\n", secret.fingerprint()))
+    }
+
+    fn passphrase(&self, secret_path: &Path, inputs: &Inputs) -> Result<Option<Passphrase>> {
+        if !self.passphrase && self.passphrase_file.is_none() {
+            return Ok(None);
+        }
+        // Nobody should type twice only to hear that the key exists.
+        if secret_path.is_file() {
+            Output::open(secret_path, self.policy(Access::Secret), inputs)?;
+        }
+        Source::new(FILE_OPTION, self.passphrase_file.as_deref()).fresh(&output::name(secret_path)).map(Some)
     }
 
     fn policy(&self, access: Access) -> Policy {

@@ -29,9 +29,9 @@ pub(crate) struct Pubkey {
 
 impl Pubkey {
     pub(super) fn run(self) -> Result<()> {
-        let inputs = Inputs::declare([&self.key.path])?;
+        let inputs = Inputs::declare(self.key.paths())?;
+        let secret = self.key.load()?;
         let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
-        let secret = input::secret_key(&self.key.path)?;
         let public = secret.public_key().map_err(|cause| Error::about(input::name(&self.key.path), cause))?;
         write(&mut output, &public, self.armor)?;
         output.commit()

@@ -36,8 +36,8 @@ pub(crate) struct Register {
 impl Register {
     pub(super) fn run(self) -> Result<()> {
         let description = self.invite.clone().map_or_else(|| self.registry.path(), Ok)?;
-        Inputs::declare([&self.key.path, &description])?;
-        let secret = input::secret_key(&self.key.path)?;
+        Inputs::declare(self.key.paths().chain([&*description]))?;
+        let secret = self.key.load()?;
         let (client, token) = match self.invite.as_deref().map(|path| read_invite(path, secret.id())).transpose()? {
             Some(Invite { registry, token, .. }) => (self.registry.client_of(registry)?, Some(token)),
             None => (self.registry.client()?, None),

@@ -7,6 +7,7 @@ use swoosh_registry::Revocation;
 use crate::error::{Error, Result, note};
 use crate::input::{self, Inputs};
 use crate::output::{self, Access, Content, Output, Policy, Replace};
+use crate::passphrase::Unlock;
 use crate::registry::RegistryOptions;
 use crate::{KEY_FILE_VARIABLE, variable};
 
@@ -24,8 +25,11 @@ pub(crate) struct Revoke {
     #[arg(long, value_name = "KEY")]
     key: Option<PathBuf>,
 
+    #[command(flatten)]
+    unlock: Unlock,
+
     /// Send this certificate, which was made with -o
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "output", "force"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "passphrase_file", "output", "force"])]
     certificate: Option<PathBuf>,
 
     /// Only write a certificate, and send nothing; - is standard output
@@ -47,10 +51,10 @@ impl Revoke {
         }
         // This cannot be undone, so the key must be named: a bare `swoosh revoke` takes none from the environment.
         let source = self.certificate.as_ref().or(self.key.as_ref()).ok_or(Error::NoKey)?;
-        Inputs::declare([source, &self.registry.path()?])?;
+        Inputs::declare([&**source, &*self.registry.path()?].into_iter().chain(self.unlock.path()))?;
         let revocation = match self.certificate {
             Some(_) => input::registry_file(source, Revocation::from_bytes)?,
-            None => sign(source)?,
+            None => self.sign(source)?,
         };
         self.registry.client()?.revoke(&revocation)?;
         note(&format!("the key {} of {} is revoked", revocation.fingerprint(), revocation.id()));
@@ -62,14 +66,16 @@ impl Revoke {
         // What is there may be the certificate of a lost key, which cannot be made again.
         let replace = Replace::Nothing.unless_forced(self.force);
         let policy = Policy { access: Access::Secret, content: Content::Text, replace };
-        let mut output = Output::open(path, policy, &Inputs::declare([&key])?)?;
-        output.write(sign(&key)?.to_json())?;
+        let inputs = Inputs::declare([&*key].into_iter().chain(self.unlock.path()))?;
+        let revocation = self.sign(&key)?;
+        let mut output = Output::open(path, policy, &inputs)?;
+        output.write(revocation.to_json())?;
         output.commit()?;
         note(&format!("nothing was sent; whoever holds what went to {} can revoke the key", output::name(path)));
         Ok(())
     }
-}
 
-fn sign(key: &Path) -> Result<Revocation> {
-    Ok(Revocation::new(&input::secret_key(key)?)?)
+    fn sign(&self, key: &Path) -> Result<Revocation> {
+        Ok(Revocation::new(&self.unlock.load(key)?)?)
+    }
 }

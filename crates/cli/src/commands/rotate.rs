@@ -7,6 +7,7 @@ use swoosh_registry::Change;
 use super::KeyOption;
 use crate::error::{Error, Result, note};
 use crate::input::{self, Inputs};
+use crate::passphrase::{NEW_FILE_OPTION, Source};
 use crate::registry::RegistryOptions;
 
 const EXAMPLES: &str = "\
@@ -24,14 +25,19 @@ pub(crate) struct Rotate {
     #[arg(long, value_name = "KEY")]
     new_key: PathBuf,
 
+    /// Take the new key's passphrase from the first line of this file, not from the terminal
+    #[arg(long, value_name = "FILE")]
+    new_passphrase_file: Option<PathBuf>,
+
     #[command(flatten)]
     registry: RegistryOptions,
 }
 
 impl Rotate {
     pub(super) fn run(self) -> Result<()> {
-        Inputs::declare([&self.key.path, &self.new_key, &self.registry.path()?])?;
-        let (old, new) = (input::secret_key(&self.key.path)?, input::secret_key(&self.new_key)?);
+        let (registry, new_passphrase) = (self.registry.path()?, self.new_passphrase_file.as_deref());
+        Inputs::declare(self.key.paths().chain([&*self.new_key, &*registry]).chain(new_passphrase))?;
+        let (old, new) = (self.key.load()?, Source::new(NEW_FILE_OPTION, new_passphrase).load(&self.new_key)?);
         let name = input::name(&self.new_key);
         if old == new {
             return Err(Error::SameKey { name });

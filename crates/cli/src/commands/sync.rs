@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::prelude::*;
 use swoosh_core::Id;
 use swoosh_registry::log::KeyState;
 use swoosh_registry::{Client, Directory};
 
+use crate::cores;
 use crate::error::{Error, Failures, Result, note};
 use crate::registry::{RegistryOptions, own_changes};
 
@@ -43,7 +42,9 @@ impl Sync {
 
         let ids = self.wanted(&directory)?;
         let mut new_keys = 0;
-        for outcome in prefetch(&directory, &ids) {
+        cores::expect_proofs(ids.len());
+        for outcome in cores::for_each_key(&ids, |id| directory.prefetch(id).map_err(|cause| Error::of_peer(id, cause)))
+        {
             match outcome {
                 Ok(is_new) => new_keys += usize::from(is_new),
                 Err(error) => failures.report(&error),
@@ -65,26 +66,10 @@ impl Sync {
 }
 
 fn update_log(client: &Client) -> Result<(Directory<'_>, u64)> {
-    let bar = progress_bar("log entries", 0);
+    let bar = cores::progress_bar("log entries", 0);
     let directory = client.directory_with_progress(Duration::ZERO, |fetched, total| {
         bar.set_length(total);
         bar.set_position(fetched);
     })?;
     Ok((directory, bar.position()))
-}
-
-/// For each id, whether its key was new here.
-fn prefetch(directory: &Directory<'_>, ids: &[Id]) -> Vec<Result<bool>> {
-    if ids.len() > 1 {
-        swoosh_core::preload_matrix();
-    }
-    let bar = progress_bar("keys", ids.len());
-    let outcomes = ids.par_iter().map(|id| directory.prefetch(id).map_err(|cause| Error::of_peer(id, cause)));
-    outcomes.inspect(|_| bar.inc(1)).collect()
-}
-
-/// Drawn only if standard error is a terminal, and erased when dropped.
-fn progress_bar(unit: &'static str, total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}").expect("a valid template");
-    ProgressBar::new(total as u64).with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear)
 }

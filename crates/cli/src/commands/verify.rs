@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::cores;
 use crate::error::{Failures, Result};
 use crate::input::{self, Inputs};
 use crate::output::{Output, printable};
@@ -23,16 +24,15 @@ pub(crate) struct Verify {
 impl Verify {
     pub(super) fn run(self) -> Result<()> {
         let mut stdout = Output::stdout(&Inputs::declare(&self.files)?)?;
-        if self.files.len() > 1 {
-            swoosh_core::preload_matrix();
-        }
+        cores::expect_proofs(self.files.len());
+        let verdicts = cores::for_each_key(&self.files, |file| {
+            let (key, name) = (input::public_key(file)?, printable(&input::name(file)));
+            Ok(format!("{name}: ok, id {}, fingerprint {}\n", key.id(), key.fingerprint()))
+        });
         let mut failures = Failures::default();
-        for file in &self.files {
-            match input::public_key(file) {
-                Ok(key) => {
-                    let name = printable(&input::name(file));
-                    stdout.write(format!("{name}: ok, id {}, fingerprint {}\n", key.id(), key.fingerprint()))?;
-                }
+        for verdict in verdicts {
+            match verdict {
+                Ok(line) => stdout.write(line)?,
                 Err(error) => failures.report(&error),
             }
         }

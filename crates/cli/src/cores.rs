@@ -1,0 +1,26 @@
+//! Running on all cores.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
+
+/// The outcome of `work` for each key, in order. A core has one key in hand at a time, so only outcomes add up.
+pub(crate) fn for_each_key<T: Sync, R: Send>(keys: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    if let [only] = keys {
+        return vec![work(only)];
+    }
+    let bar = progress_bar("keys", keys.len());
+    keys.par_iter().map(&work).inspect(|_| bar.inc(1)).collect()
+}
+
+/// Saves the first of several verifications from expanding the matrix for itself alone.
+pub(crate) fn expect_proofs(count: usize) {
+    if count > 1 {
+        swoosh_core::preload_matrix();
+    }
+}
+
+/// Drawn only if standard error is a terminal, and erased when dropped.
+pub(crate) fn progress_bar(unit: &'static str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}").expect("a valid template");
+    ProgressBar::new(total as u64).with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear)
+}
