@@ -62,7 +62,7 @@ fn a_restart_replaces_an_expired_certificate_under_the_same_ca() {
     let mut daemon = Daemon::stopped();
     daemon.restart_through(pkid_at("-100d"));
     let mut site = Site::from(daemon);
-    let error = handshake(&site).err().expect("a certificate of 90 days has expired");
+    let error = handshake(&site).expect_err("a certificate of 90 days has expired");
     assert!(error.to_string().contains("expired"), "{error}");
 
     site.daemon.restart();
