@@ -1,5 +1,8 @@
 //! Writing. A file appears whole or not at all; a device or a pipe is written to and never replaced.
 
+mod bulk;
+mod unnamed;
+
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -8,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use swoosh_files::printable;
 use swoosh_files::{StagedFile, Which};
 
+pub(crate) use self::bulk::{Bulk, enlarge_pipe};
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
 
@@ -70,6 +74,15 @@ enum Sink {
     File(StagedFile),
 }
 
+impl Sink {
+    fn file(&self) -> &File {
+        match self {
+            Self::Stream(stream) => stream,
+            Self::File(staged) => staged.file(),
+        }
+    }
+}
+
 impl Output {
     /// Makes every check that can be made before there is something to write.
     pub(crate) fn open(path: &Path, policy: Policy, inputs: &Inputs) -> Result<Self> {
@@ -127,11 +140,7 @@ impl Output {
 
     /// Writes without a buffer, so no copy of a secret stays in this process.
     pub(crate) fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        let mut file = match &self.sink {
-            Sink::Stream(stream) => stream,
-            Sink::File(staged) => staged.file(),
-        };
-        file.write_all(bytes.as_ref()).map_err(|cause| Error::write(&self.path, cause))
+        self.sink.file().write_all(bytes.as_ref()).map_err(|cause| Error::write(&self.path, cause))
     }
 
     pub(crate) fn write_json(&mut self, value: &impl serde::Serialize) -> Result<()> {

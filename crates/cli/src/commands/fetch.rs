@@ -1,9 +1,11 @@
 //! `swoosh fetch`
 
-use swoosh_core::{Fingerprint, Id};
+use swoosh_core::{Fingerprint, Id, PublicKey};
+use swoosh_registry::log::KeyState;
+use swoosh_registry::{Directory, Error as RegistryError};
 
 use super::OutputOptions;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, warn};
 use crate::input::Inputs;
 use crate::output::{Access, Content};
 use crate::registry::{LookupOptions, warn_of_own_changes};
@@ -28,7 +30,7 @@ pub(crate) struct Fetch {
     #[arg(long)]
     armor: bool,
 
-    /// Refuse the key unless it has this fingerprint. That also confirms a key that was replaced
+    /// Get the key with this fingerprint, even a retired one, or none. That also confirms a key that was replaced
     #[arg(long, value_name = "HEX")]
     fingerprint: Option<Fingerprint>,
 
@@ -43,8 +45,22 @@ impl Fetch {
         let client = self.lookup.registry.client()?;
         let directory = self.lookup.directory(&client)?;
         warn_of_own_changes(&directory)?;
-        let key = directory.peer(&self.id, self.fingerprint).map_err(|cause| Error::of_peer(&self.id, cause))?;
+        let key = self.key(&directory).map_err(|cause| Error::of_peer(&self.id, cause))?;
         super::pubkey::write(&mut output, &key, self.armor)?;
         output.commit()
+    }
+
+    fn key(&self, directory: &Directory<'_>) -> std::result::Result<PublicKey, RegistryError> {
+        let account = directory.account(&self.id)?;
+        match self.fingerprint.and_then(|wanted| account.key(wanted)) {
+            Some(record) if record.state == KeyState::Retired => {
+                warn(&format!("this key is retired: {} has a newer one, and this serves only to decrypt", self.id));
+                Ok(directory.past_key(&self.id, record.fingerprint, self.fingerprint)?.0)
+            }
+            Some(record) if record.state == KeyState::Revoked => {
+                Err(RegistryError::Revoked { id: self.id.clone(), fingerprint: record.fingerprint })
+            }
+            _ => directory.peer(&self.id, self.fingerprint),
+        }
     }
 }

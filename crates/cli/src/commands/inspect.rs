@@ -1,10 +1,11 @@
 //! `swoosh inspect`
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use swoosh_core::{Fingerprint, Id, KeyFile, KeySpec, Malformed, Sides, Suite};
+use swoosh_core::{Fingerprint, Id, KeyFile, KeySpec, MAX_FILE_LEN, Malformed, Sides, Suite};
+use swoosh_envelope::{Envelope, Error as EnvelopeError};
 
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
@@ -13,13 +14,14 @@ use crate::output::Output;
 const EXAMPLES: &str = "\
 Examples:
   swoosh inspect bob.pub                                 whose key is this?
-  swoosh inspect alice.key --json | jq -r .fingerprint   your own fingerprint";
+  swoosh inspect alice.key --json | jq -r .fingerprint   your own fingerprint
+  swoosh inspect notes.swoosh                            which two keys is this file between?";
 
-/// Describe a key file, without showing a secret or checking a proof
+/// Describe a key or an encrypted file, without showing a secret or checking a proof
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Inspect {
-    /// A public or secret key file, or - for standard input
+    /// A key file or an encrypted file, or - for standard input
     file: PathBuf,
 
     /// Print one line of JSON
@@ -30,16 +32,32 @@ pub(crate) struct Inspect {
 impl Inspect {
     pub(super) fn run(self) -> Result<()> {
         let mut stdout = Output::stdout(&Inputs::declare([&self.file])?)?;
-        let file = input::any_key(&self.file)?;
+        let start = input::read(&self.file, MAX_FILE_LEN).map_err(|cause| Error::read(&self.file, cause))?;
+        let file = KeyFile::from_bytes(&start);
         let description = match &file {
-            KeyFile::Public(key) => Description::Public {
+            Ok(KeyFile::Public(key)) => Description::Public {
                 key: Summary::new(key.spec(), key.fingerprint()),
                 proof_bytes: key.proof().map(<[u8]>::len),
             },
-            KeyFile::Secret(key) => Description::Secret(Summary::new(key.spec(), key.fingerprint())),
-            _ => return Err(Error::about(input::name(&self.file), swoosh_core::Error::Malformed(Malformed::NotAKey))),
+            Ok(KeyFile::Secret(key)) => Description::Secret(Summary::new(key.spec(), key.fingerprint())),
+            Ok(KeyFile::Sealed(key)) => Description::Sealed(Summary::new(key.spec(), key.fingerprint())),
+            _ => match encrypted_file(&self.file, &start)? {
+                Some(description) => description,
+                None => {
+                    return Err(Error::about(input::name(&self.file), file.err().unwrap_or(Malformed::NotAKey.into())));
+                }
+            },
         };
         if self.json { stdout.write_json(&description) } else { stdout.write(description.to_string()) }
+    }
+}
+
+/// Nothing if the file that begins with `start` is of another kind.
+fn encrypted_file(path: &Path, start: &[u8]) -> Result<Option<Description<'static>>> {
+    match Envelope::open(start).map(|envelope| *envelope.header()) {
+        Ok(header) => Ok(Some(Description::Encrypted { sender: header.sender, recipient: header.recipient })),
+        Err(EnvelopeError::Empty | EnvelopeError::NotEncrypted) => Ok(None),
+        Err(cause) => Err(Error::encrypted(path, cause)),
     }
 }
 
@@ -54,6 +72,10 @@ enum Description<'a> {
     },
     #[serde(rename = "swoosh-secret-key")]
     Secret(Summary<'a>),
+    #[serde(rename = "swoosh-sealed-key")]
+    Sealed(Summary<'a>),
+    #[serde(rename = "swoosh-encrypted-file")]
+    Encrypted { sender: Fingerprint, recipient: Fingerprint },
 }
 
 #[derive(Serialize)]
@@ -74,6 +96,12 @@ impl fmt::Display for Description<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Secret(key) => write!(f, "type         secret key\n{key}"),
+            Self::Sealed(key) => write!(f, "type         secret key, under a passphrase\n{key}"),
+            Self::Encrypted { sender, recipient } => {
+                writeln!(f, "type         encrypted file, unchecked (`swoosh decrypt` checks it)")?;
+                writeln!(f, "sender       {sender}")?;
+                writeln!(f, "recipient    {recipient}")
+            }
             Self::Public { key, proof_bytes } => {
                 write!(f, "type         public key\n{key}")?;
                 match proof_bytes {

@@ -1,0 +1,52 @@
+//! Plaintext on a terminal, which the sender must not be able to steer.
+
+use std::io::{self, Write};
+
+use zeroize::Zeroizing;
+
+/// Passes on UTF-8 whose only control characters are tabs and line ends, and fails at the first write of anything else.
+pub(super) struct Screen<W> {
+    terminal: W,
+    /// The end of the last write, which means nothing yet: a part of a character, or a CR that awaits its LF.
+    held: Zeroizing<Vec<u8>>,
+    has_refused: bool,
+}
+
+impl<W> Screen<W> {
+    pub(super) fn new(terminal: W) -> Self {
+        Self { terminal, held: Zeroizing::default(), has_refused: false }
+    }
+
+    pub(super) fn met_binary(&self, is_complete: bool) -> bool {
+        self.has_refused || (is_complete && !self.held.is_empty())
+    }
+}
+
+impl<W: Write> Write for Screen<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let pending = Zeroizing::new([&self.held, bytes].concat());
+        let Some(text) = plain_text(&pending) else {
+            self.has_refused = true;
+            return Err(io::ErrorKind::InvalidData.into());
+        };
+        self.terminal.write_all(text.as_bytes())?;
+        self.held = Zeroizing::new(pending[text.len()..].to_vec());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.terminal.flush()
+    }
+}
+
+/// All of `bytes` but an end that must be held, if it is plain text.
+fn plain_text(bytes: &[u8]) -> Option<&str> {
+    let text = match str::from_utf8(bytes) {
+        Err(cause) if cause.error_len().is_none() => str::from_utf8(&bytes[..cause.valid_up_to()]).ok()?,
+        decoded => decoded.ok()?,
+    };
+    let text = text.strip_suffix('\r').unwrap_or(text);
+    // `lines` removes LF and CRLF. A lone CR, which could hide a line, stays and is refused.
+    let mut characters = text.lines().flat_map(str::chars);
+    characters.all(|character| character == '\t' || !character.is_control()).then_some(text)
+}
