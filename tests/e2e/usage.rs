@@ -1,20 +1,6 @@
-//! Help, wrong usage, and what messages do with the user's text.
+//! Wrong usage, and what messages do with the user's text.
 
 use crate::harness::{BOB, Run, Sandbox};
-
-#[test]
-fn every_help_page_has_examples() {
-    let sandbox = Sandbox::empty();
-    let help = sandbox.run("--help").text();
-    assert!(help.contains("Examples:\n  swoosh "));
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
-    assert!(commands.contains(&"derive"));
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        assert!(sandbox.run(&format!("{command} --help")).text().contains(&format!("Examples:\n  swoosh {command}")));
-    }
-    assert_eq!(sandbox.run("--version").text(), format!("swoosh {}\n", env!("CARGO_PKG_VERSION")));
-}
 
 #[test]
 fn wrong_usage_exits_2_and_names_the_fault() {

@@ -1,34 +1,45 @@
 //! One module per command, and the options that several of them share.
 
 mod bench;
+mod decrypt;
 mod derive;
+mod encrypt;
 mod fetch;
 mod inspect;
 mod keygen;
 mod list;
+mod passwd;
 mod pubkey;
 mod register;
 mod revoke;
 mod rotate;
 mod sync;
+mod transfer;
 mod verify;
 
-use std::path::PathBuf;
+use std::iter;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand, ValueHint};
+use clap::{Args, CommandFactory, Subcommand, ValueHint};
+use swoosh_core::SecretKey;
+use swoosh_program::{Completions, Man};
 
-use crate::KEY_FILE_VARIABLE;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Inputs;
 use crate::output::{Access, Content, Output, Policy, Replace, STDOUT};
+use crate::passphrase::Unlock;
+use crate::{Cli, KEY_FILE_VARIABLE};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Keygen(keygen::Keygen),
     Pubkey(pubkey::Pubkey),
+    Passwd(passwd::Passwd),
     Inspect(inspect::Inspect),
     Verify(verify::Verify),
     Derive(derive::Derive),
+    Encrypt(encrypt::Encrypt),
+    Decrypt(decrypt::Decrypt),
     Register(register::Register),
     Fetch(fetch::Fetch),
     List(list::List),
@@ -36,6 +47,10 @@ pub(crate) enum Command {
     Rotate(rotate::Rotate),
     Revoke(revoke::Revoke),
     Bench(bench::Bench),
+    #[command(after_help = Completions::examples("swoosh"))]
+    Completions(Completions),
+    #[command(after_help = Man::examples("swoosh"))]
+    Man(Man),
 }
 
 impl Command {
@@ -43,9 +58,12 @@ impl Command {
         match self {
             Self::Keygen(command) => command.run(),
             Self::Pubkey(command) => command.run(),
+            Self::Passwd(command) => command.run(),
             Self::Inspect(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Derive(command) => command.run(),
+            Self::Encrypt(command) => command.run(),
+            Self::Decrypt(command) => command.run(),
             Self::Register(command) => command.run(),
             Self::Fetch(command) => command.run(),
             Self::List(command) => command.run(),
@@ -53,6 +71,8 @@ impl Command {
             Self::Rotate(command) => command.run(),
             Self::Revoke(command) => command.run(),
             Self::Bench(command) => command.run(),
+            Self::Completions(command) => Output::stdout(&Inputs::none())?.write(command.script(Cli::command())),
+            Self::Man(command) => command.write(Cli::command()).map_err(|cause| Error::write(&command.out_dir, cause)),
         }
     }
 }
@@ -63,6 +83,20 @@ struct KeyOption {
     #[arg(long = "key", value_name = "KEY", env = KEY_FILE_VARIABLE, hide_env_values = true)]
     #[arg(value_hint = ValueHint::FilePath)]
     path: PathBuf,
+
+    #[command(flatten)]
+    unlock: Unlock,
+}
+
+impl KeyOption {
+    /// The files that [`Self::load`] is going to read.
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        iter::once(self.path.as_path()).chain(self.unlock.path())
+    }
+
+    fn load(&self) -> Result<SecretKey> {
+        self.unlock.load(&self.path)
+    }
 }
 
 #[derive(Args)]

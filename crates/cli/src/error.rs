@@ -1,16 +1,17 @@
 //! Failures, their exit statuses, and everything that goes to standard error.
 
+mod envelope;
 mod registry;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::error::{ContextKind, ContextValue};
 use swoosh_core::{Fingerprint, Id, Malformed, Refusal};
+use swoosh_program::print_line;
 use swoosh_registry::Error as RegistryError;
 
-use crate::{input, output};
+use crate::{input, output, passphrase};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -39,14 +40,23 @@ impl From<Status> for ExitCode {
 pub(crate) enum Error {
     #[error("{0}")]
     Arguments(clap::Error),
+    /// A combination that the parser cannot rule out by itself.
+    #[error("{0}")]
+    Options(&'static str),
     #[error("a secret was given where the name of its file belongs")]
     PastedSecret,
+    #[error(transparent)]
+    Passphrase(#[from] passphrase::Fault),
     #[error("{name} can serve as one input only")]
     StreamReadTwice { name: String },
     #[error("{name} is also an input, and will not be written to")]
     OutputIsInput { name: String },
     #[error("{name} is named for two outputs")]
     OutputsCollide { name: String },
+    #[error("{name}: another peer has the id {id} too, so neither gets a file")]
+    SharedId { name: String, id: Id },
+    #[error("{name} will not be replaced: it {why}")]
+    NotReplaceable { name: String, why: &'static str },
     #[error("{name} already exists")]
     Exists { name: String },
     #[error("{name} already exists and holds a key")]
@@ -79,23 +89,18 @@ pub(crate) enum Error {
     InviteForAnother { name: String, invited: Id, owner: Id },
     #[error("{}{cause}", subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default())]
     Registry { subject: Option<String>, cause: RegistryError },
+    #[error("{name}: {cause}")]
+    Encrypted { name: String, cause: swoosh_envelope::Error },
+    #[error("{name} claims to be from the key {claimed}, which is not the one in {peer}")]
+    OtherSender { name: String, peer: String, id: Id, claimed: Fingerprint },
+    #[error("the sender's key {fingerprint} is revoked, so the file may not be from {id}")]
+    RevokedSender { id: Id, fingerprint: Fingerprint },
     /// Closes a run over many inputs, each of whose failures has been reported already.
     #[error("{failed} of {total} failed")]
     SomeFailed { failed: usize, total: usize, status: Status },
 }
 
 impl Error {
-    /// Clap's message has several lines of its own, so the words that it quotes are escaped before it is rendered.
-    pub(crate) fn arguments(mut error: clap::Error) -> Self {
-        for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue] {
-            if let Some(ContextValue::String(word)) = error.get(kind) {
-                let shown = if input::may_hold_secret(word) { "(not shown: it may be a secret)" } else { word };
-                error.insert(kind, ContextValue::String(output::printable(shown)));
-            }
-        }
-        Self::Arguments(error)
-    }
-
     pub(crate) fn about(subject: impl Into<String>, cause: swoosh_core::Error) -> Self {
         Self::Core { subject: subject.into(), cause }
     }
@@ -113,6 +118,13 @@ impl Error {
         }
     }
 
+    pub(crate) fn encrypted(path: &Path, cause: swoosh_envelope::Error) -> Self {
+        match cause {
+            swoosh_envelope::Error::Read(cause) => Self::read(path, cause),
+            _ => Self::Encrypted { name: input::name(path), cause },
+        }
+    }
+
     pub(crate) fn read(path: &Path, cause: io::Error) -> Self {
         Self::Read { name: input::name(path), cause }
     }
@@ -127,7 +139,11 @@ impl Error {
     pub(crate) fn status(&self) -> Status {
         match self {
             Self::Arguments(_)
+            | Self::Options(_)
+            | Self::SharedId { .. }
+            | Self::NotReplaceable { .. }
             | Self::PastedSecret
+            | Self::Passphrase(_)
             | Self::StreamReadTwice { .. }
             | Self::OutputIsInput { .. }
             | Self::OutputsCollide { .. }
@@ -146,6 +162,8 @@ impl Error {
             | Self::BadSeed { .. }
             | Self::WrongFingerprint { .. }
             | Self::InviteForAnother { .. } => Status::Refused,
+            Self::Encrypted { .. } | Self::OtherSender { .. } => Status::Refused,
+            Self::RevokedSender { .. } => Status::Revoked,
             Self::Registry { cause, .. } => registry::status(cause),
             Self::SomeFailed { status, .. } => *status,
         }
@@ -175,6 +193,7 @@ impl Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::BinaryToTerminal { text_option } => return Some(format!("use {text_option}, or -o FILE")),
+            Self::Passphrase(fault) => return fault.hint(),
             Self::PastedSecret => "give a file name, or give - and send the secret to standard input",
             Self::StreamReadTwice { .. } => "put the other input in a file",
             Self::OutputIsInput { .. } | Self::OutputsCollide { .. } => "choose another output with -o",
@@ -192,6 +211,14 @@ impl Error {
             Self::InviteForAnother { invited, .. } => {
                 return Some(format!("`swoosh keygen {invited}` makes a key for this invite, which is still unspent"));
             }
+            Self::Encrypted { cause, .. } => envelope::hint(cause)?,
+            Self::OtherSender { id, claimed, .. } => {
+                return Some(format!(
+                    "if {id} had that key before, use --peer-id {id}, or get it with `swoosh fetch {id} --fingerprint \
+                     {claimed} -o old.pub`"
+                ));
+            }
+            Self::RevokedSender { .. } => "--allow-revoked decrypts it, if you know that it is older than any theft",
             Self::Registry { cause, .. } => return registry::hint(cause),
             _ => return None,
         };
@@ -239,6 +266,7 @@ fn hint_for_refusal(refusal: &Refusal) -> &'static str {
     match refusal {
         Refusal::SameId => "--key is your own secret key, and --peer or --peer-id names the other party's public key",
         Refusal::DifferentSuites => "both parties must give `swoosh keygen` the same --suite",
+        Refusal::WrongPassphrase => "try again; blanks count, and a lost passphrase cannot be recovered",
         Refusal::SameSide => "one party needs a key with the other side, or with --sides both",
         _ => "do not use this key; its owner can make the file again with `swoosh pubkey`",
     }
@@ -251,9 +279,4 @@ pub(crate) fn note(message: &str) {
 
 pub(crate) fn warn(message: &str) {
     note(&format!("warning: {message}"));
-}
-
-fn print_line(line: &str) {
-    // If standard error fails there is nowhere left to say so, and the exit status still tells the outcome.
-    let _ = io::stderr().write_all((output::printable(line) + "\n").as_bytes());
 }

@@ -5,23 +5,23 @@
 //! options by which commands reach a registry and name the other party.
 
 mod commands;
+mod cores;
 mod error;
 mod input;
 mod output;
+mod passphrase;
 mod peer;
 mod registry;
 
 use std::env;
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
-use swoosh_core::Backend;
+use swoosh_program::{BACKEND_VARIABLE, quote_safely, select_backend, variable};
 
 use crate::commands::Command;
 use crate::error::{Error, Result};
 
-const BACKEND_VARIABLE: &str = "SWOOSH_BACKEND";
 const KEY_FILE_VARIABLE: &str = "SWOOSH_KEY_FILE";
 const REGISTRY_VARIABLE: &str = "SWOOSH_REGISTRY";
 
@@ -67,12 +67,13 @@ pub fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     refuse_pasted_secret()?;
+    passphrase::refuse_in_arguments(env::args_os())?;
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() => return Err(Error::arguments(error)),
+        Err(error) if error.use_stderr() => return Err(Error::Arguments(quote_safely(error))),
         Err(help) => return help.print().map_err(|cause| Error::write(output::STDOUT.as_ref(), cause)),
     };
-    select_backend()?;
+    select_backend().map_err(|cause| Error::about(BACKEND_VARIABLE, cause))?;
     cli.command.run()
 }
 
@@ -83,16 +84,4 @@ fn refuse_pasted_secret() -> Result<()> {
         return Err(Error::PastedSecret);
     }
     Ok(())
-}
-
-fn select_backend() -> Result<()> {
-    let Some(name) = variable(BACKEND_VARIABLE) else {
-        return Ok(());
-    };
-    name.to_string_lossy().parse().and_then(Backend::select).map_err(|cause| Error::about(BACKEND_VARIABLE, cause))
-}
-
-/// An empty variable counts as unset.
-fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
 }

@@ -3,10 +3,12 @@
 mod invite;
 mod serve;
 
+use std::io::{self, Write};
 use std::net::SocketAddr;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use swoosh_core::Id;
+use swoosh_program::{Completions, Man};
 
 use crate::config::Config;
 use crate::error::{Error, Result, note};
@@ -58,6 +60,10 @@ Examples:
         /// Whose key
         id: Id,
     },
+    #[command(after_help = Completions::examples("swoosh-pkid"))]
+    Completions(Completions),
+    #[command(after_help = Man::examples("swoosh-pkid"))]
+    Man(Man),
 }
 
 impl Cli {
@@ -75,6 +81,10 @@ impl Cli {
                 note(format_args!("the key of {id} is revoked"));
                 Ok(())
             }
+            Command::Completions(completions) => {
+                io::stdout().write_all(&completions.script(Self::command())).map_err(Error::stdout)
+            }
+            Command::Man(man) => man.write(Self::command()).map_err(Error::io("write to", &man.out_dir)),
         }
     }
 }

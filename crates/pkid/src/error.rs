@@ -1,10 +1,10 @@
 //! Why a command failed, and the exit status that says so.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use swoosh_files::printable;
+use swoosh_program::print_line;
 
 use crate::store::StoreError;
 
@@ -14,6 +14,8 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 pub(crate) enum Error {
     #[error("cannot {action}: {cause}")]
     System { action: String, cause: io::Error },
+    #[error("{0}")]
+    Arguments(clap::Error),
     /// Wrong arguments or settings.
     #[error("{0}")]
     Usage(String),
@@ -34,6 +36,10 @@ impl Error {
         move |cause| Self::System { action: format!("{verb} {}", path.display()), cause }
     }
 
+    pub(crate) fn stdout(cause: io::Error) -> Self {
+        Self::System { action: "write to standard output".into(), cause }
+    }
+
     pub(crate) fn content(path: &Path, fault: impl Display) -> Self {
         Self::Content { file: path.display().to_string(), fault: fault.to_string() }
     }
@@ -45,11 +51,14 @@ impl Error {
         if matches!(self, Self::System { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe) {
             return 141;
         }
-        note(self);
+        match self {
+            Self::Arguments(error) => error.to_string().lines().for_each(print_line),
+            _ => note(self),
+        }
         match self {
             Self::System { .. } | Self::Certificate(_) | Self::Store(_) => 1,
             Self::Registry(Remote::Key(swoosh_core::Error::Randomness)) => 1,
-            Self::Usage(_) => 2,
+            Self::Arguments(_) | Self::Usage(_) => 2,
             Self::Registry(Remote::NoSuchId(_)) => 4,
             Self::Registry(Remote::Unavailable(_)) => {
                 note("hint: this command needs `swoosh-pkid serve` to be running, at the URL in registry.toml");
@@ -61,7 +70,7 @@ impl Error {
     }
 }
 
-/// Writes one line to standard error. If that fails, there is nowhere left to say so.
+/// Writes one line to standard error, under the program's name.
 pub(crate) fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "swoosh-pkid: {}", printable(&message.to_string()));
+    print_line(&format!("swoosh-pkid: {message}"));
 }

@@ -20,12 +20,23 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use clap::Parser;
+use swoosh_program::quote_safely;
+
+use crate::error::{Error, Result};
 
 /// Runs the command that the process's arguments name, reports any failure, and returns the exit status.
 pub fn main() -> ExitCode {
-    match commands::Cli::parse().run() {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report().into(),
+    }
+}
+
+fn run() -> Result<()> {
+    match commands::Cli::try_parse() {
+        Ok(cli) => cli.run(),
+        Err(error) if error.use_stderr() => Err(Error::Arguments(quote_safely(error))),
+        Err(help) => help.print().map_err(Error::stdout),
     }
 }
 

@@ -94,7 +94,7 @@ impl Destination {
 
     fn write(&self, text: &str) -> Result<()> {
         match self {
-            Self::Stdout => io::stdout().write_all(text.as_bytes()).map_err(Error::io("write to", "stdout".as_ref())),
+            Self::Stdout => io::stdout().write_all(text.as_bytes()).map_err(Error::stdout),
             Self::Stream(path) => {
                 let stream = File::options().write(true).open(path);
                 stream.and_then(|mut stream| stream.write_all(text.as_bytes())).map_err(Error::io("write", path))

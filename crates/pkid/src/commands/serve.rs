@@ -1,10 +1,11 @@
 //! `swoosh-pkid serve`.
 
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::{env, io};
 
 use swoosh_core::Backend;
+use swoosh_program::{BACKEND_VARIABLE, select_backend};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
@@ -18,7 +19,6 @@ use crate::server;
 use crate::store::Embedded;
 use crate::tls::{Certificates, RENEWAL_INTERVAL};
 
-const BACKEND_VARIABLE: &str = "SWOOSH_BACKEND";
 const BACKLOG: u32 = 1024;
 
 /// Run the registry until SIGTERM or SIGINT. An empty or missing directory is set up first
@@ -43,7 +43,7 @@ pub(super) struct Serve {
 
 impl Serve {
     pub(super) fn run(self) -> Result<()> {
-        select_backend()?;
+        select_backend().map_err(|fault| Error::Usage(format!("{BACKEND_VARIABLE}: {fault}")))?;
         let logger = tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(self.log_level);
         logger.log_internal_errors(false).with_target(false).init();
         std::thread::spawn(swoosh_core::preload_matrix);
@@ -108,12 +108,6 @@ fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
     socket.set_reuseaddr(true)?;
     socket.bind(address)?;
     Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
-}
-
-fn select_backend() -> Result<()> {
-    let Some(name) = env::var_os(BACKEND_VARIABLE).filter(|name| !name.is_empty()) else { return Ok(()) };
-    let selected = name.to_string_lossy().parse().and_then(Backend::select);
-    selected.map_err(|fault| Error::Usage(format!("{BACKEND_VARIABLE}: {fault}")))
 }
 
 fn failed(action: &str) -> impl Fn(io::Error) -> Error {
