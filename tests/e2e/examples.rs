@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::harness::{SWOOSH, Sandbox, repository};
+use crate::harness::{Outcome, SWOOSH, Sandbox, repository};
+use crate::tools::have;
 
 #[test]
 fn the_exchange_agrees_and_cleans_up() {
@@ -18,6 +19,18 @@ fn the_exchange_through_a_registry_agrees_and_cleans_up() {
 }
 
 #[test]
+fn the_backup_is_restored() {
+    assert_eq!(run_and_clean_up("examples/backup.sh").text(), "The backup is restored.\n");
+}
+
+#[test]
+fn openssl_uses_the_derived_key() {
+    if have(&["openssl"], "the openssl example") {
+        assert_eq!(run_and_clean_up("examples/openssl.sh").text(), "Meet at noon.\n");
+    }
+}
+
+#[test]
 fn the_readme_session_works() {
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
     let code_blocks = readme.split("```").skip(1).step_by(2);
@@ -28,13 +41,18 @@ fn the_readme_session_works() {
 
 /// Returns the script's standard error.
 fn agrees_and_cleans_up(script: &str) -> String {
+    let outcome = run_and_clean_up(script);
+    let (log, text) = (outcome.stderr.clone(), outcome.text());
+    let keys: Vec<_> = text.lines().filter_map(|line| line.split_once(" derives")).map(|(_, key)| key.trim()).collect();
+    assert!(matches!(keys[..], [alice, bob] if alice == bob && alice.len() == 64), "{text}");
+    log
+}
+
+fn run_and_clean_up(script: &str) -> Outcome {
     let sandbox = Sandbox::empty();
     let (script, programs) = (repository().join(script), Path::new(SWOOSH).parent().unwrap());
     let outcome =
         sandbox.shell(&format!("HOME=$PWD TMPDIR=$PWD SWOOSH_BIN='{}' '{}'", programs.display(), script.display()));
-    let (log, text) = (outcome.stderr.clone(), outcome.text());
-    let keys: Vec<_> = text.lines().filter_map(|line| line.split_once(" derives")).map(|(_, key)| key.trim()).collect();
-    assert!(matches!(keys[..], [alice, bob] if alice == bob && alice.len() == 64), "{text}");
-    assert!(sandbox.names().is_empty());
-    log
+    assert!(sandbox.names().is_empty(), "{script:?} left {:?}", sandbox.names());
+    outcome
 }

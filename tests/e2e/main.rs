@@ -3,18 +3,29 @@
 mod bench;
 mod daemon;
 mod derive;
+mod encrypt;
+mod encrypt_registry;
 mod examples;
+mod fleet;
 mod harness;
 mod input;
 mod inspect;
+mod install;
 mod keygen;
 mod liar;
 mod lies;
 mod members;
 mod output;
+mod passphrase;
+mod passwd;
+mod prompt;
 mod registry_files;
 mod state;
+#[allow(dead_code, reason = "the tests of the daemon use the rest")]
+#[path = "../daemon/tools.rs"]
+mod tools;
 mod trust;
 mod usage;
 mod vectors;
 mod verify;
+mod wireguard;
