@@ -12,6 +12,7 @@ use crate::stream::Xof256;
 use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage};
 
 static OFFSET: Xof256 = Xof256::new("offset");
+static FILE_KEY: Xof256 = Xof256::new("file key");
 static DERIVE: Xof256 = Xof256::new("derive");
 
 /// The fingerprints of the keys that play left and right.
@@ -57,6 +58,11 @@ impl SharedSecret {
         }
         let parts = [self.pair.as_flattened(), &self.k, &self.x_shared, &(length as u32).to_le_bytes(), context];
         Ok(DerivedKey(DERIVE.secret(&parts, length)))
+    }
+
+    /// The 32-byte key of the encrypted file with this header (`docs/encrypted-files.md`). No [`key`](Self::key) equals it.
+    pub fn file_key(&self, header: &[u8]) -> DerivedKey {
+        DerivedKey(FILE_KEY.secret(&[self.pair.as_flattened(), &self.k, &self.x_shared, header], 32))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What can go wrong, sorted by whose fault it is. No message quotes a secret.
 
-use crate::{Backend, DerivedKey, Id, MAX_FILE_LEN};
+use crate::{Backend, DerivedKey, Id, MAX_FILE_LEN, SealedKey};
 
 /// Any failure of this crate.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,6 +41,10 @@ pub enum Malformed {
     SecretKeyFound,
     #[error("this is a public key, where a secret key belongs")]
     PublicKeyFound,
+    #[error("this secret key is sealed under a passphrase")]
+    SealedKeyFound,
+    #[error("the sealed key asks for more time or memory than is allowed")]
+    ExcessiveCost,
     #[error("the text between the BEGIN and END lines is damaged or incomplete")]
     Base64,
     #[error("the BEGIN and END lines do not match what they enclose")]
@@ -84,6 +88,8 @@ pub enum Refusal {
     Signature(ProofCheck),
     #[error("the key's X25519 value has low order, so it would add nothing to a shared secret")]
     LowOrderX25519,
+    #[error("the passphrase is wrong, or the file is damaged")]
+    WrongPassphrase,
     #[error("the two keys have the same id")]
     SameId,
     #[error("the two keys have different suites")]
@@ -129,6 +135,8 @@ pub enum Usage {
     UnknownBackend,
     #[error("this CPU lacks the instructions of the {0} backend")]
     UnavailableBackend(Backend),
+    #[error("a passphrase has 1 to {} bytes", SealedKey::MAX_PASSPHRASE_LEN)]
+    PassphraseLength,
     #[error("a derived key has {min} to {max} bytes, not {0}", min = DerivedKey::MIN_LEN, max = DerivedKey::MAX_LEN)]
     KeyLength(usize),
 }

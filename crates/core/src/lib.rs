@@ -45,7 +45,7 @@ mod testing;
 pub use backend::Backend;
 pub use derive::{DerivedKey, SharedSecret};
 pub use error::{Error, Malformed, ProofCheck, Refusal, Usage};
-pub use file::{KeyFile, MAX_FILE_LEN};
+pub use file::{KeyFile, MAX_FILE_LEN, SealedKey};
 pub use key::{Fingerprint, Id, KeySpec, PublicKey, SecretKey, Sides, Suite, UnprovenKey};
 pub use matrix::preload_matrix;
 pub use secret::{Entropy, Seed};

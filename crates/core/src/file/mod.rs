@@ -1,22 +1,29 @@
 //! Key files: one CBOR map, bare or in PEM.
 
 mod container;
+mod format;
 mod pem;
 mod public;
+mod sealed;
 mod secret;
 #[cfg(test)]
 mod tests;
 
-use container::Fields;
+use container::{Fields, Item};
+use format::{Format, open};
+pub use sealed::SealedKey;
 
-use crate::{Error, Id, Malformed, SecretKey, Suite, UnprovenKey};
+use crate::{Error, Id, KeySpec, Malformed, SecretKey, Suite, UnprovenKey};
 
 /// The size of the largest key file, in bytes. Anything longer is refused before it is decoded.
 pub const MAX_FILE_LEN: usize = 4 << 20;
 
-const VERSION: u64 = 1;
+const PUBLIC: Format = Format { type_name: "swoosh-public-key", pem_label: "SWOOSH PUBLIC KEY", version: 1 };
+const SECRET: Format = Format { type_name: "swoosh-secret-key", pem_label: "SWOOSH SECRET KEY", version: 1 };
+const SEALED: Format = Format { type_name: "swoosh-sealed-key", pem_label: "SWOOSH SEALED KEY", version: 1 };
+const FORMATS: [Format; 3] = [PUBLIC, SECRET, SEALED];
 
-/// A key file of either kind.
+/// A key file of any kind.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum KeyFile {
@@ -24,62 +31,31 @@ pub enum KeyFile {
     Public(UnprovenKey),
     /// A secret key.
     Secret(SecretKey),
+    /// A secret key under a passphrase.
+    Sealed(SealedKey),
 }
 
 impl KeyFile {
     /// Reads CBOR, or the first PEM block of a text in UTF-8 or, after a byte-order mark, UTF-16.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (kind, fields) = open(bytes)?;
-        Ok(match kind {
-            Kind::Public => Self::Public(public::read(fields)?),
-            Kind::Secret => Self::Secret(secret::read(fields)?),
+        Ok(match open(bytes, &FORMATS)? {
+            (PUBLIC, fields) => Self::Public(public::read(fields)?),
+            (SECRET, fields) => Self::Secret(secret::read(fields)?),
+            (_, fields) => Self::Sealed(sealed::read(fields)?),
         })
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    Public,
-    Secret,
+/// What a secret key's file says in the clear, sealed or not.
+fn spec_fields(spec: &KeySpec) -> [(&'static str, Item<'_>); 3] {
+    [("suite", spec.suite().as_str()), ("id", spec.id().as_str()), ("sides", spec.sides().as_str())]
+        .map(|(name, text)| (name, Item::Text(text)))
 }
 
-impl Kind {
-    const ALL: [Self; 2] = [Self::Public, Self::Secret];
-
-    fn type_name(self) -> &'static str {
-        match self {
-            Self::Public => "swoosh-public-key",
-            Self::Secret => "swoosh-secret-key",
-        }
-    }
-
-    fn pem_label(self) -> &'static str {
-        match self {
-            Self::Public => "SWOOSH PUBLIC KEY",
-            Self::Secret => "SWOOSH SECRET KEY",
-        }
-    }
-}
-
-/// Reads as far as the type and the version, which decide what the other fields mean.
-fn open(bytes: &[u8]) -> Result<(Kind, Fields), Malformed> {
-    if bytes.len() > MAX_FILE_LEN {
-        return Err(Malformed::TooLarge);
-    }
-    let (label, mut fields) = if container::is_binary(bytes) {
-        (None, Fields::parse(bytes)?)
-    } else {
-        let (label, body) = pem::decode(bytes)?;
-        (Some(label), Fields::parse(&body)?)
-    };
-    let name = fields.text("type")?;
-    let kind = Kind::ALL.into_iter().find(|kind| kind.type_name() == name);
-    let kind = kind.ok_or_else(|| Malformed::UnknownType(container::excerpt(&name)))?;
-    match fields.number("version")? {
-        VERSION if label.is_some_and(|label| label != kind.pem_label()) => Err(Malformed::Label),
-        VERSION => Ok((kind, fields)),
-        other => Err(Malformed::UnknownVersion(other)),
-    }
+fn read_spec(fields: &mut Fields) -> Result<KeySpec, Malformed> {
+    let (suite, id) = read_suite_and_id(fields)?;
+    let sides = fields.text("sides")?.parse().map_err(|_| Malformed::InvalidField("sides".into()))?;
+    Ok(KeySpec::new(id).with_suite(suite).with_sides(sides))
 }
 
 fn read_suite_and_id(fields: &mut Fields) -> Result<(Suite, Id), Malformed> {

@@ -3,35 +3,45 @@
 use base64ct::{Base64, Encoding};
 use zeroize::Zeroizing;
 
-use super::{Kind, MAX_FILE_LEN};
+use super::MAX_FILE_LEN;
+use super::container::excerpt;
 use crate::Malformed;
 
 const DASHES: &str = "-----";
 
-pub(super) fn encode(kind: Kind, body: &[u8]) -> String {
+pub(super) fn encode(label: &str, body: &[u8]) -> String {
     // Room for everything, because growing would leave a copy of a seed behind. 48 bytes make a line.
     let mut text = String::with_capacity(128 + 65 * body.len().div_ceil(48));
     let mut line = Zeroizing::new([0; 64]);
-    text.extend([DASHES, "BEGIN ", kind.pem_label(), DASHES, "\n"]);
+    text.extend([DASHES, "BEGIN ", label, DASHES, "\n"]);
     for bytes in body.chunks(48) {
         text.extend([Base64::encode(bytes, &mut *line).expect("48 bytes fit a line"), "\n"]);
     }
-    text.extend([DASHES, "END ", kind.pem_label(), DASHES, "\n"]);
+    text.extend([DASHES, "END ", label, DASHES, "\n"]);
     text
 }
 
-/// The label and the content of the first block.
+/// The label and the content of the first block, which must have one of `labels`.
 ///
 /// The searches and the filter treat all base64 characters alike, so their path does not depend on a secret in the block.
-pub(super) fn decode(bytes: &[u8]) -> Result<(&'static str, Zeroizing<Vec<u8>>), Malformed> {
+pub(super) fn decode(
+    bytes: &[u8],
+    mut labels: impl Iterator<Item = &'static str>,
+) -> Result<(&'static str, Zeroizing<Vec<u8>>), Malformed> {
     // No byte becomes more than three. Text that would pass the limit is dropped, and the block with it if it lies there.
     let mut text = Zeroizing::new(String::with_capacity((3 * bytes.len() + 8).min(MAX_FILE_LEN)));
     let _ = encoding_rs::UTF_8.new_decoder().decode_to_string(bytes, &mut text, true);
 
     let (_, block) = text.split_once("-----BEGIN ").ok_or_else(|| diagnose(&text))?;
     let (label, block) = block.split_once('-').ok_or(Malformed::CutShort)?;
-    let label =
-        Kind::ALL.map(Kind::pem_label).into_iter().find(|known| *known == label).ok_or(Malformed::ForeignKey)?;
+    let unknown = || {
+        if label.starts_with("SWOOSH ") {
+            Malformed::UnknownType(excerpt(label.lines().next().unwrap_or(label)))
+        } else {
+            Malformed::ForeignKey
+        }
+    };
+    let label = labels.find(|known| *known == label).ok_or_else(unknown)?;
     let (base64, end) = block.trim_start_matches('-').split_once('-').ok_or(Malformed::CutShort)?;
     let expected_end = format!("----END {label}{DASHES}");
     if !end.starts_with(&expected_end) {

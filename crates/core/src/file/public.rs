@@ -1,7 +1,7 @@
 //! The file of a public key.
 
-use super::container::{self, Fields, Item};
-use super::{Kind, VERSION, open, pem, read_suite_and_id};
+use super::container::{Fields, Item};
+use super::{FORMATS, PUBLIC, open, read_suite_and_id};
 use crate::backend::with_kernels;
 use crate::field::Fq;
 use crate::key::{PublicParts, Side};
@@ -11,8 +11,8 @@ use crate::{Error, KeySpec, Malformed, PublicKey, Sides, UnprovenKey};
 impl UnprovenKey {
     /// Reads a public key in either form, as [`KeyFile::from_bytes`](super::KeyFile::from_bytes) does.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        match open(bytes)? {
-            (Kind::Public, fields) => Ok(read(fields)?),
+        match open(bytes, &FORMATS)? {
+            (PUBLIC, fields) => Ok(read(fields)?),
             _ => Err(Malformed::SecretKeyFound.into()),
         }
     }
@@ -20,8 +20,6 @@ impl UnprovenKey {
     /// The binary file, encoded afresh.
     pub fn to_cbor(&self) -> Vec<u8> {
         let fields = [
-            ("type", Some(Item::Text(Kind::Public.type_name()))),
-            ("version", Some(Item::Number(VERSION))),
             ("suite", Some(Item::Text(self.spec().suite().as_str()))),
             ("id", Some(Item::Text(self.id().as_str()))),
             ("left", self.parts.half(Side::Left).map(Item::Bytes)),
@@ -29,12 +27,12 @@ impl UnprovenKey {
             ("x25519", self.parts.x25519.as_ref().map(|point| Item::Bytes(point))),
             ("proof", self.proof().map(Item::Bytes)),
         ];
-        container::write(&fields.into_iter().filter_map(|(name, item)| Some((name, item?))).collect::<Vec<_>>())
+        PUBLIC.to_cbor(fields.into_iter().filter_map(|(name, item)| Some((name, item?))))
     }
 
     /// The text file.
     pub fn to_pem(&self) -> String {
-        pem::encode(Kind::Public, &self.to_cbor())
+        PUBLIC.to_pem(&self.to_cbor())
     }
 }
 

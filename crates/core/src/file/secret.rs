@@ -3,41 +3,37 @@
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
-use super::container::{self, Fields, Item};
-use super::{Kind, VERSION, open, pem, read_suite_and_id};
+use super::container::{Fields, Item};
+use super::{FORMATS, SEALED, SECRET, open, read_spec, spec_fields};
 use crate::key::KeyMaterial;
 use crate::secret::{declassified, scrubbing_stack};
 use crate::stream::Xof256;
-use crate::{Error, KeySpec, Malformed, SecretKey};
+use crate::{Error, Malformed, SecretKey};
 
 static SECRET_CHECK: Xof256 = Xof256::new("secret check");
 
 impl SecretKey {
     /// Reads a secret key in either form, as [`KeyFile::from_bytes`](super::KeyFile::from_bytes) does.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        match open(bytes)? {
-            (Kind::Secret, fields) => Ok(read(fields)?),
+        match open(bytes, &FORMATS)? {
+            (SECRET, fields) => Ok(read(fields)?),
+            (SEALED, _) => Err(Malformed::SealedKeyFound.into()),
             _ => Err(Malformed::PublicKeyFound.into()),
         }
     }
 
     /// The binary file. It holds the seed in the clear.
     pub fn to_cbor(&self) -> Zeroizing<Vec<u8>> {
-        Zeroizing::new(container::write(&[
-            ("type", Item::Text(Kind::Secret.type_name())),
-            ("version", Item::Number(VERSION)),
-            ("suite", Item::Text(self.spec().suite().as_str())),
-            ("id", Item::Text(self.id().as_str())),
-            ("sides", Item::Text(self.spec().sides().as_str())),
+        Zeroizing::new(SECRET.to_cbor(spec_fields(self.spec()).into_iter().chain([
             ("seed", Item::Bytes(&self.material.seed.0)),
             ("fingerprint", Item::Bytes(self.fingerprint().as_bytes())),
             ("check", Item::Bytes(&self.check())),
-        ]))
+        ])))
     }
 
     /// The text file. It holds the seed in the clear.
     pub fn to_pem(&self) -> Zeroizing<String> {
-        Zeroizing::new(pem::encode(Kind::Secret, &self.to_cbor()))
+        Zeroizing::new(SECRET.to_pem(&self.to_cbor()))
     }
 
     fn check(&self) -> [u8; 16] {
@@ -47,10 +43,7 @@ impl SecretKey {
 
 pub(super) fn read(mut fields: Fields) -> Result<SecretKey, Malformed> {
     scrubbing_stack(|| {
-        let (suite, id) = read_suite_and_id(&mut fields)?;
-        let sides = fields.text("sides")?.parse().map_err(|_| Malformed::InvalidField("sides".into()))?;
-        let material =
-            KeyMaterial::new(KeySpec::new(id).with_suite(suite).with_sides(sides), fields.array("seed")?.into());
+        let material = KeyMaterial::new(read_spec(&mut fields)?, fields.array("seed")?.into());
         let key = SecretKey::new(material, fields.array("fingerprint")?.into());
         let check = fields.array::<16>("check")?;
         fields.finish()?;

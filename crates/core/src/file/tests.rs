@@ -8,9 +8,9 @@ use super::*;
 use crate::testing::{Rng, reference, spec};
 use crate::{Sides, hazmat};
 
-static SECRET: LazyLock<SecretKey> =
+static KEY: LazyLock<SecretKey> =
     LazyLock::new(|| spec("alice", Suite::Swoosh, Sides::Left).secret_key(&[1; 32].into()));
-static PUBLIC: LazyLock<Vec<u8>> = LazyLock::new(|| hazmat::passive_public_key(&SECRET).to_cbor());
+static PUBLIC_FILE: LazyLock<Vec<u8>> = LazyLock::new(|| hazmat::passive_public_key(&KEY).to_cbor());
 
 type Map = Vec<(Value, Value)>;
 
@@ -44,7 +44,7 @@ fn assert_refused(file: impl AsRef<[u8]>, cause: Malformed) {
 
 #[test]
 fn any_well_formed_encoding_is_read() {
-    let file = SECRET.to_cbor();
+    let file = KEY.to_cbor();
     let bare = &file[3..];
     // The map has eight entries, and its first key is the four letters of "type".
     let encodings = [
@@ -62,7 +62,7 @@ fn any_well_formed_encoding_is_read() {
 
 #[test]
 fn pem_is_read_as_people_save_it() {
-    let pem = SECRET.to_pem();
+    let pem = KEY.to_pem();
     let lines: Vec<_> = pem.lines().collect();
     let utf16 =
         |encode: fn(u16) -> [u8; 2]| format!("\u{feff}{}", *pem).encode_utf16().flat_map(encode).collect::<Vec<_>>();
@@ -80,7 +80,7 @@ fn pem_is_read_as_people_save_it() {
     for file in
         texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), latin1])
     {
-        assert_eq!(SecretKey::from_bytes(&file).unwrap(), *SECRET);
+        assert_eq!(SecretKey::from_bytes(&file).unwrap(), *KEY);
     }
 }
 
@@ -92,26 +92,26 @@ fn a_wrong_file_is_named() {
     assert_refused("<!DOCTYPE html><title>Sign in</title>", Malformed::WebPage);
     assert_refused("ssh-ed25519 AAAA", Malformed::ForeignKey);
     assert_refused("-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----", Malformed::ForeignKey);
-    assert_refused(SECRET.to_pem().replace("SECRET", "PUBLIC"), Malformed::Label);
-    assert_refused(SECRET.to_pem().replace("END SWOOSH SECRET", "END SWOOSH PUBLIC"), Malformed::Label);
-    assert_refused(SECRET.to_pem().replace("2dn3", "2d?3"), Malformed::Base64);
+    assert_refused(KEY.to_pem().replace("SECRET", "PUBLIC"), Malformed::Label);
+    assert_refused(KEY.to_pem().replace("END SWOOSH SECRET", "END SWOOSH PUBLIC"), Malformed::Label);
+    assert_refused(KEY.to_pem().replace("2dn3", "2d?3"), Malformed::Base64);
     assert_refused(vec![0xa0; MAX_FILE_LEN + 1], Malformed::TooLarge);
-    assert_eq!(UnprovenKey::from_bytes(&SECRET.to_cbor()).unwrap_err(), Malformed::SecretKeyFound.into());
-    assert_eq!(SecretKey::from_bytes(&PUBLIC).unwrap_err(), Malformed::PublicKeyFound.into());
+    assert_eq!(UnprovenKey::from_bytes(&KEY.to_cbor()).unwrap_err(), Malformed::SecretKeyFound.into());
+    assert_eq!(SecretKey::from_bytes(&PUBLIC_FILE).unwrap_err(), Malformed::PublicKeyFound.into());
 }
 
 #[test]
 fn a_file_cut_anywhere_is_called_cut_short() {
-    for file in [&SECRET.to_cbor()[..], SECRET.to_pem().trim_end().as_bytes(), &PUBLIC[..300]] {
+    for file in [&KEY.to_cbor()[..], KEY.to_pem().trim_end().as_bytes(), &PUBLIC_FILE[..300]] {
         (1..file.len()).for_each(|len| assert_refused(&file[..len], Malformed::CutShort));
     }
-    assert_refused(&PUBLIC[..PUBLIC.len() - 1], Malformed::CutShort);
-    assert_refused(&SECRET.to_pem()[20..], Malformed::CutShort);
+    assert_refused(&PUBLIC_FILE[..PUBLIC_FILE.len() - 1], Malformed::CutShort);
+    assert_refused(&KEY.to_pem()[20..], Malformed::CutShort);
 }
 
 #[test]
 fn each_fault_in_a_field_is_named() {
-    let (secret, public) = (&SECRET.to_cbor()[..], &PUBLIC[..]);
+    let (secret, public) = (&KEY.to_cbor()[..], &PUBLIC_FILE[..]);
     let invalid = |name: &str| Malformed::InvalidField(name.into());
     let nested = || Value::Array(vec![Value::Null]);
     for file in [secret, public] {
@@ -142,8 +142,8 @@ fn each_fault_in_a_field_is_named() {
 #[test]
 fn q_is_refused_at_every_position() {
     let q = reference::encode(std::slice::from_ref(&reference::Q));
-    let mut file = PUBLIC.clone();
-    for start in (PUBLIC.len() - crate::ring::VECTOR_BYTES..PUBLIC.len()).step_by(27) {
+    let mut file = PUBLIC_FILE.clone();
+    for start in (PUBLIC_FILE.len() - crate::ring::VECTOR_BYTES..PUBLIC_FILE.len()).step_by(27) {
         file[start..start + 27].copy_from_slice(&q);
         assert_refused(&file, Malformed::ValueOutOfRange);
         file[start..start + 27].fill(0);
@@ -153,7 +153,7 @@ fn q_is_refused_at_every_position() {
 #[test]
 fn damage_never_gives_another_secret_key() {
     let rng = &mut Rng::new(1);
-    for original in [SECRET.to_cbor().to_vec(), SECRET.to_pem().as_bytes().to_vec()] {
+    for original in [KEY.to_cbor().to_vec(), KEY.to_pem().as_bytes().to_vec()] {
         for _ in 0..20_000 {
             let mut file = original.clone();
             for _ in 0..=rng.below(3) {
@@ -161,7 +161,7 @@ fn damage_never_gives_another_secret_key() {
                 file.splice(at..at + removed, rng.bytes(inserted));
             }
             if let Ok(key) = SecretKey::from_bytes(&file) {
-                assert_eq!(key.to_cbor(), SECRET.to_cbor());
+                assert_eq!(key.to_cbor(), KEY.to_cbor());
             }
         }
     }
@@ -188,4 +188,29 @@ fn hostile_files_take_bounded_memory() {
         // The counter sees the old and the new buffer together while one grows.
         assert!(usage.bytes_max as usize <= file.len() * 3 / 2 + 1024, "{:02x?}: {usage:?}", &file[..8]);
     }
+}
+
+#[test]
+fn a_sealed_key_opens_with_its_passphrase_only() {
+    let sealed = KEY.seal("caf\u{e9}").unwrap();
+    assert_eq!((sealed.spec(), sealed.fingerprint()), (KEY.spec(), KEY.fingerprint()));
+    assert_ne!(sealed.to_cbor(), KEY.seal("caf\u{e9}").unwrap().to_cbor());
+    let open = |file: &[u8], passphrase| match KeyFile::from_bytes(file)? {
+        KeyFile::Sealed(key) => key.open(passphrase).map(|key| key.to_cbor()),
+        other => panic!("{other:?}"),
+    };
+    // As another system's keyboard composes it.
+    assert_eq!(open(sealed.to_pem().as_bytes(), "cafe\u{301}"), Ok(KEY.to_cbor()));
+
+    let (file, wrong) = (sealed.to_cbor(), Err(crate::Refusal::WrongPassphrase.into()));
+    assert_eq!(open(&file, "cafe"), wrong);
+    assert_eq!(open(&with(&file, "id", "bob"), "caf\u{e9}"), wrong);
+    assert_eq!(open(&with(&file, "fingerprint", &[0u8; 32][..]), "caf\u{e9}"), wrong);
+    for (name, value) in [("memory", (256 << 10) + 1), ("passes", 33), ("lanes", 17), ("lanes", u64::MAX)] {
+        assert_refused(with(&file, name, value), Malformed::ExcessiveCost);
+    }
+    assert_refused(with(&file, "passes", 0), Malformed::InvalidField("memory, passes or lanes".into()));
+    assert_eq!(SecretKey::from_bytes(&file).unwrap_err(), Malformed::SealedKeyFound.into());
+    assert_eq!(UnprovenKey::from_bytes(&file).unwrap_err(), Malformed::SecretKeyFound.into());
+    assert_eq!(KEY.seal("").unwrap_err(), crate::Usage::PassphraseLength.into());
 }

@@ -34,7 +34,7 @@ impl KeySpec {
 pub struct SecretKey {
     pub(crate) material: KeyMaterial,
     fingerprint: Fingerprint,
-    loaded: [PerBackend; 2],
+    loaded: Box<[PerBackend; 2]>,
 }
 
 impl SecretKey {

@@ -190,8 +190,8 @@ fn a_bad_encoding() {
         *word = (u32::from_le_bytes(*word) + P).to_le_bytes();
     };
     assert_eq!(with_proof(|_| ()), None);
-    let edits: [&dyn Fn(&mut Vec<u8>); 7] = [
-        &|proof| proof[0] = 2,
+    let edits: [&dyn Fn(&mut _); _] = [
+        &|proof: &mut Vec<u8>| proof[0] = 2,
         &|proof| proof.truncate(proof.len() - 32),
         &|proof| proof.truncate(1000),
         &|proof| proof.clear(),

@@ -1,0 +1,47 @@
+//! What every file has in common: a type, a version, and a binary and a text form.
+
+use super::container::{self, Fields, Item};
+use super::{MAX_FILE_LEN, pem};
+use crate::Malformed;
+
+/// One type of file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Format {
+    pub(super) type_name: &'static str,
+    pub(super) pem_label: &'static str,
+    pub(super) version: u64,
+}
+
+impl Format {
+    /// The binary file: the type, the version, and then `fields` in order.
+    pub(super) fn to_cbor<'a>(self, fields: impl IntoIterator<Item = (&'a str, Item<'a>)>) -> Vec<u8> {
+        let start = [("type", Item::Text(self.type_name)), ("version", Item::Number(self.version))];
+        container::write(&start.into_iter().chain(fields).collect::<Vec<_>>())
+    }
+
+    /// The text file that holds the binary one.
+    pub(super) fn to_pem(self, cbor: &[u8]) -> String {
+        pem::encode(self.pem_label, cbor)
+    }
+}
+
+/// Reads a file in either form as far as its type, one of `formats`, and its version. They decide what the rest means.
+pub(super) fn open(bytes: &[u8], formats: &[Format]) -> Result<(Format, Fields), Malformed> {
+    if bytes.len() > MAX_FILE_LEN {
+        return Err(Malformed::TooLarge);
+    }
+    let (label, mut fields) = if container::is_binary(bytes) {
+        (None, Fields::parse(bytes)?)
+    } else {
+        let (label, body) = pem::decode(bytes, formats.iter().map(|format| format.pem_label))?;
+        (Some(label), Fields::parse(&body)?)
+    };
+    let name = fields.text("type")?;
+    let format = formats.iter().find(|format| format.type_name == name);
+    let &format = format.ok_or_else(|| Malformed::UnknownType(container::excerpt(&name)))?;
+    match fields.number("version")? {
+        version if version != format.version => Err(Malformed::UnknownVersion(version)),
+        _ if label.is_some_and(|label| label != format.pem_label) => Err(Malformed::Label),
+        _ => Ok((format, fields)),
+    }
+}
