@@ -32,6 +32,8 @@ mod error;
 mod field;
 mod file;
 pub mod hazmat;
+#[doc(hidden)]
+pub mod internal;
 mod key;
 mod matrix;
 mod proof;

@@ -11,14 +11,16 @@ use crate::Error;
 
 /// A heap buffer that is wiped on drop. It never grows and moving it moves a pointer, so it leaves no copies.
 #[derive(Clone)]
-pub(crate) struct Wiped<T: Pod>(Box<[T]>);
+pub struct Wiped<T: Pod>(Box<[T]>);
 
 impl<T: Pod> Wiped<T> {
-    pub(crate) fn zeroed(len: usize) -> Self {
+    /// `len` zeros.
+    pub fn zeroed(len: usize) -> Self {
         Self(zeroed_slice_box(len))
     }
 
-    pub(crate) fn copy_of(values: &[T]) -> Self {
+    /// A copy, which leaves the original to its owner to wipe.
+    pub fn copy_of(values: &[T]) -> Self {
         Self(values.into())
     }
 }
@@ -93,14 +95,15 @@ random_bytes! {
     Entropy
 }
 
+/// Fills `bytes` from the operating system.
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-pub(crate) fn fill_random(bytes: &mut [u8]) -> Result<(), Error> {
+pub fn fill_random(bytes: &mut [u8]) -> Result<(), Error> {
     getrandom::fill(bytes).map_err(|_| Error::Randomness)
 }
 
 /// Bare WebAssembly has no operating system: its callers supply the seed and the entropy.
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
-pub(crate) fn fill_random(_: &mut [u8]) -> Result<(), Error> {
+pub fn fill_random(_: &mut [u8]) -> Result<(), Error> {
     Err(Error::Randomness)
 }
 
@@ -108,20 +111,20 @@ pub(crate) fn fill_random(_: &mut [u8]) -> Result<(), Error> {
 /// It has an effect only under valgrind, where it is what lets the constant-time check pass.
 #[inline]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-pub(crate) fn declassify<T: Pod>(values: &mut [T]) {
+pub fn declassify<T: Pod>(values: &mut [T]) {
     #[cfg(target_arch = "x86_64")]
     swoosh_asm_x86::memcheck::mark_public(cast_slice_mut(values));
 }
 
 /// [`declassify`] for one value.
 #[inline]
-pub(crate) fn declassified<T: Pod>(mut value: T) -> T {
+pub fn declassified<T: Pod>(mut value: T) -> T {
     declassify(std::slice::from_mut(&mut value));
     value
 }
 
 /// Runs `operation`, then overwrites the stack that it used, where the compiler may have spilled secrets.
-pub(crate) fn scrubbing_stack<T>(operation: impl FnOnce() -> T) -> T {
+pub fn scrubbing_stack<T>(operation: impl FnOnce() -> T) -> T {
     #[inline(never)]
     fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
         operation()

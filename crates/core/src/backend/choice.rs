@@ -129,3 +129,15 @@ impl PerBackend {
 // A panic while loading leaves the slot empty, and loaded values never change.
 impl std::panic::UnwindSafe for PerBackend {}
 impl std::panic::RefUnwindSafe for PerBackend {}
+
+#[test]
+fn the_default_is_the_fastest_available() {
+    use std::io::Write;
+
+    let default = Backend::current();
+    writeln!(std::io::stderr(), "the default backend is {default}").unwrap();
+    assert!(default.is_available());
+    for faster in &Backend::ALL[default as usize + 1..] {
+        assert_eq!(faster.select(), Err(Usage::UnavailableBackend(*faster).into()));
+    }
+}

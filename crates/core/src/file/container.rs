@@ -25,15 +25,18 @@ pub(super) fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// The start of a text from a file, short enough for a message.
-pub(super) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     text.chars().take(40).collect()
 }
 
 /// A value to write.
 #[derive(Clone, Copy)]
-pub(super) enum Item<'a> {
+pub enum Item<'a> {
+    /// A text string.
     Text(&'a str),
+    /// A byte string.
     Bytes(&'a [u8]),
+    /// An unsigned integer.
     Number(u64),
 }
 
@@ -73,7 +76,7 @@ impl Serialize for Item<'_> {
 /// A fault in the encoding is held back until it matters. So a file of a newer version is named as such, even if a later
 /// field has a shape that this reader does not know.
 #[derive(Default)]
-pub(super) struct Fields {
+pub struct Fields {
     entries: Vec<(String, Value)>,
     fault: Option<Malformed>,
 }
@@ -106,21 +109,24 @@ impl Fields {
         Ok(fields)
     }
 
-    pub(super) fn text(&mut self, name: &'static str) -> Result<String, Malformed> {
+    /// Takes a required text.
+    pub fn text(&mut self, name: &'static str) -> Result<String, Malformed> {
         match self.require(name)? {
             Value::Text(text) => Ok(text),
             _ => Err(Malformed::InvalidField(name.into())),
         }
     }
 
-    pub(super) fn number(&mut self, name: &'static str) -> Result<u64, Malformed> {
+    /// Takes a required number.
+    pub fn number(&mut self, name: &'static str) -> Result<u64, Malformed> {
         match self.require(name)? {
             Value::Number(number) => Ok(number),
             _ => Err(Malformed::InvalidField(name.into())),
         }
     }
 
-    pub(super) fn array<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Malformed> {
+    /// Takes required bytes of a fixed length.
+    pub fn array<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Malformed> {
         match self.require(name)? {
             Value::Bytes(bytes) if bytes.len() == N => Ok(*bytes.first_chunk().expect("N bytes")),
             _ => Err(Malformed::InvalidField(name.into())),
@@ -128,7 +134,7 @@ impl Fields {
     }
 
     /// Bytes that may be absent, and need no wiping.
-    pub(super) fn public_bytes(&mut self, name: &'static str) -> Result<Option<Vec<u8>>, Malformed> {
+    pub fn public_bytes(&mut self, name: &'static str) -> Result<Option<Vec<u8>>, Malformed> {
         if !self.has(name) {
             return Ok(None);
         }
@@ -138,12 +144,13 @@ impl Fields {
         }
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    /// Whether the field is present and not yet taken.
+    pub fn has(&self, name: &str) -> bool {
         self.entries.iter().any(|(present, _)| present == name)
     }
 
     /// Succeeds if the encoding was sound and every field has been taken.
-    pub(super) fn finish(self) -> Result<(), Malformed> {
+    pub fn finish(self) -> Result<(), Malformed> {
         let unknown = self.entries.first().map(|(name, _)| Malformed::UnknownField(excerpt(name)));
         unknown.or(self.fault).map_or(Ok(()), Err)
     }

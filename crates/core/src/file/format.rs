@@ -6,27 +6,30 @@ use crate::Malformed;
 
 /// One type of file.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Format {
-    pub(super) type_name: &'static str,
-    pub(super) pem_label: &'static str,
-    pub(super) version: u64,
+pub struct Format {
+    /// The value of the field `type`.
+    pub type_name: &'static str,
+    /// What follows BEGIN and END.
+    pub pem_label: &'static str,
+    /// The value of the field `version`.
+    pub version: u64,
 }
 
 impl Format {
     /// The binary file: the type, the version, and then `fields` in order.
-    pub(super) fn to_cbor<'a>(self, fields: impl IntoIterator<Item = (&'a str, Item<'a>)>) -> Vec<u8> {
+    pub fn to_cbor<'a>(self, fields: impl IntoIterator<Item = (&'a str, Item<'a>)>) -> Vec<u8> {
         let start = [("type", Item::Text(self.type_name)), ("version", Item::Number(self.version))];
         container::write(&start.into_iter().chain(fields).collect::<Vec<_>>())
     }
 
     /// The text file that holds the binary one.
-    pub(super) fn to_pem(self, cbor: &[u8]) -> String {
+    pub fn to_pem(self, cbor: &[u8]) -> String {
         pem::encode(self.pem_label, cbor)
     }
 }
 
 /// Reads a file in either form as far as its type, one of `formats`, and its version. They decide what the rest means.
-pub(super) fn open(bytes: &[u8], formats: &[Format]) -> Result<(Format, Fields), Malformed> {
+pub fn open(bytes: &[u8], formats: &[Format]) -> Result<(Format, Fields), Malformed> {
     if bytes.len() > MAX_FILE_LEN {
         return Err(Malformed::TooLarge);
     }

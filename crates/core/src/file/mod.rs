@@ -1,7 +1,7 @@
 //! Key files: one CBOR map, bare or in PEM.
 
-mod container;
-mod format;
+pub(crate) mod container;
+pub(crate) mod format;
 mod pem;
 mod public;
 mod sealed;

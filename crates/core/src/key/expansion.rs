@@ -75,15 +75,20 @@ impl KeyMaterial {
         PublicParts::new(kernels, self.spec.clone(), halves.collect(), x25519)
     }
 
-    /// noise(n): two bits give 0, +1, 0 or −1.
+    /// noise(n).
     fn noise(&self, n: u8, out: &mut [i8]) {
         let mut bits = Wiped::zeroed(out.len() / 4);
         Ctr::new(self.noise_key(), 1, n).read(&mut bits);
         for (coefficients, byte) in out.as_chunks_mut::<4>().0.iter_mut().zip(bits.iter()) {
             for (c, coefficient) in coefficients.iter_mut().enumerate() {
-                let pair = (byte >> (2 * c) & 3).cast_signed();
-                *coefficient = (pair & 1) - (pair & pair << 1);
+                *coefficient = noise_value(byte >> (2 * c));
             }
         }
     }
+}
+
+/// The low two bits give 0, +1, 0 or −1.
+#[inline(always)]
+pub(crate) const fn noise_value(bits: u8) -> i8 {
+    (bits & 1).cast_signed() - (bits & bits << 1 & 2).cast_signed()
 }

@@ -6,7 +6,7 @@ mod public;
 mod secret;
 mod spec;
 
-pub(crate) use expansion::KeyMaterial;
+pub(crate) use expansion::{KeyMaterial, noise_value};
 pub use names::{Fingerprint, Id};
 pub(crate) use public::PublicParts;
 pub use public::{PublicKey, UnprovenKey};

@@ -6,7 +6,7 @@ mod dishonest;
 mod encoding;
 mod equations;
 mod merkle;
-mod parameters;
+pub(crate) mod parameters;
 mod prover;
 mod table;
 #[cfg(test)]

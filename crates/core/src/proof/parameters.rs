@@ -7,19 +7,19 @@ use crate::ring::{DEGREE, RANK};
 use crate::small_field::Fp;
 
 /// |Ω|: the witness values in one row.
-pub(super) const PACKING: usize = 128;
+pub(crate) const PACKING: usize = 128;
 /// The points x_j, in cosets of Ω.
-pub(super) const POINTS: usize = 16_384;
+pub(crate) const POINTS: usize = 16_384;
 /// The columns that are opened.
-pub(super) const QUERIES: usize = 25;
+pub(crate) const QUERIES: usize = 25;
 /// The coefficients of a row.
-pub(super) const ROW_LEN: usize = PACKING + QUERIES;
+pub(crate) const ROW_LEN: usize = PACKING + QUERIES;
 /// The random combinations that pin the rows' degree.
-pub(super) const DEGREE_TESTS: usize = 32;
+pub(crate) const DEGREE_TESTS: usize = 32;
 /// The repetitions of the polynomial identity.
-pub(super) const REPETITIONS: usize = 5;
+pub(crate) const REPETITIONS: usize = 5;
 /// The coefficients of T_r: those of a row cubed, divided by Z.
-pub(super) const QUOTIENT_LEN: usize = 3 * (ROW_LEN - 1) + 1 - PACKING;
+pub(crate) const QUOTIENT_LEN: usize = 3 * (ROW_LEN - 1) + 1 - PACKING;
 /// The distance between the three pieces of the mask C_r.
 pub(super) const MASK_SHIFT: usize = (QUOTIENT_LEN - ROW_LEN) / 2;
 
@@ -34,13 +34,13 @@ pub(super) const MAX_CARRY: i32 = (3i32.pow(CARRY_DIGITS as u32) - 1) / 2;
 pub(super) const PAD_ROWS: usize = 2;
 pub(super) const CARRY_LEN: usize = PAD_ROWS * PACKING;
 
-// No equation can wrap round modulo p. A larger rank breaks this bound first.
-const _: () = {
+/// The most by which the two sides of an integer equation can differ, for ternary w and z.
+pub(crate) const MAX_EQUATION_GAP: u64 = {
     let terms = (Shape::new(Sides::Both).witness_rows * PACKING + 1) as u64;
-    assert!(
-        terms * ((1 << LIMB_BITS) - 1) + (255 + (1 << LIMB_BITS)) * (MAX_CARRY as u64) < crate::small_field::P as u64
-    );
+    terms * ((1 << LIMB_BITS) - 1) + (255 + (1 << LIMB_BITS)) * MAX_CARRY as u64
 };
+// So no equation can wrap round modulo p. A larger rank breaks this bound first.
+const _: () = assert!(MAX_EQUATION_GAP < crate::small_field::P as u64);
 
 /// x_j.
 pub(super) fn point(j: usize) -> Fp {

@@ -1,0 +1,106 @@
+//! A statistical timing test in the manner of dudect (Reparaz, Balasch, Verbauwhede, 2017), for backends that valgrind
+//! cannot run.
+//!
+//! Usage: `timing BACKEND [SECONDS] [leak]`. Each operation is timed for that long on one fixed secret key and on random
+//! ones, in random order, and Welch's t-test compares the two. `leak` plants a leak, which the test must find.
+
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use swoosh_core::{Backend, Entropy, KeySpec, Seed, Sides, Suite};
+
+/// dudect's line for "not constant time". Its lower one, 4.5, is crossed by chance when many tests are taken at once.
+const THRESHOLD: f64 = 10.0;
+/// The fractions of the fastest runs that are compared. Noise only ever adds time, so cutting the tail sharpens the test.
+const CROPS: [f64; 6] = [0.25, 0.5, 0.75, 0.9, 0.99, 1.0];
+
+struct Sample {
+    is_fixed: bool,
+    nanoseconds: f64,
+}
+
+fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let mut arguments = std::env::args().skip(1);
+    arguments.next().ok_or("name a backend")?.parse::<Backend>()?.select()?;
+    let duration = Duration::from_secs(arguments.next().map_or(Ok(60), |seconds| seconds.parse())?);
+    let is_leaky = arguments.next().is_some_and(|word| word == "leak");
+
+    swoosh_core::preload_matrix();
+    let spec = KeySpec::new("own".parse()?).with_suite(Suite::Swoosh).with_sides(Sides::Left);
+    let (_, peer) = KeySpec::new("peer".parse()?).with_suite(Suite::Swoosh).with_sides(Sides::Right).generate()?;
+
+    // Each takes a seed, prepares off the clock, and gives one sample.
+    type Operation<'a> = &'a dyn Fn(&Seed, &dyn Fn()) -> Duration;
+    let operations: [(&str, Operation<'_>); 3] = [
+        ("keygen", &|seed, leak| time(|| (spec.secret_key(seed), leak()))),
+        ("derive", &|seed, leak| {
+            let key = spec.secret_key(seed);
+            // Runs with one key are not independent, so they give one sample between them.
+            (0..20).map(|_| time(|| (key.derive(&peer), leak()))).min().unwrap_or_default()
+        }),
+        ("prove", &|seed, leak| {
+            let (key, entropy) = (spec.secret_key(seed), Entropy::random().expect("the system has randomness"));
+            time(|| (key.public_key_with(&entropy), leak()))
+        }),
+    ];
+
+    let mut worst = 0f64;
+    for (name, operation) in operations {
+        let (start, mut samples) = (Instant::now(), Vec::new());
+        while start.elapsed() < duration {
+            // Both classes do the same work on the same addresses before the clock starts.
+            let (is_fixed, mut seed) = (getrandom::u32()? & 1 == 1, [0; 32]);
+            getrandom::fill(&mut seed)?;
+            seed = seed.map(|byte| byte & u8::from(is_fixed).wrapping_sub(1));
+            let leak = || planted_leak(&seed[..usize::from(is_leaky) * 32]);
+            samples.push(Sample { is_fixed, nanoseconds: operation(&seed.into(), &leak).as_nanos() as f64 });
+        }
+        let t = largest_t(&mut samples);
+        println!(
+            "{name:7} {:7} samples, largest |t| {t:6.1}  {}",
+            samples.len(),
+            if t > THRESHOLD { "LEAK" } else { "no leak seen" }
+        );
+        worst = worst.max(t);
+    }
+    Ok(if worst > THRESHOLD { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn time<T>(operation: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    let _result = black_box(operation());
+    start.elapsed()
+}
+
+/// Works for each set bit of the secret, as a multiplication that skips zeros would: a few microseconds in all.
+fn planted_leak(secret: &[u8]) {
+    for step in 0..64 * secret.iter().map(|byte| byte.count_ones()).sum::<u32>() {
+        black_box(step);
+    }
+}
+
+fn largest_t(samples: &mut [Sample]) -> f64 {
+    samples.sort_by(|a, b| a.nanoseconds.total_cmp(&b.nanoseconds));
+    CROPS.iter().map(|crop| welch(&samples[..(crop * samples.len() as f64) as usize]).abs()).fold(0.0, f64::max)
+}
+
+/// Not a number if a class has fewer than two samples, which `f64::max` then ignores.
+fn welch(samples: &[Sample]) -> f64 {
+    let [(mean_a, error_a), (mean_b, error_b)] = [true, false].map(|class| {
+        let times: Vec<_> =
+            samples.iter().filter(|sample| sample.is_fixed == class).map(|sample| sample.nanoseconds).collect();
+        let count = times.len() as f64;
+        let mean = times.iter().sum::<f64>() / count;
+        (mean, times.iter().map(|time| (time - mean).powi(2)).sum::<f64>() / (count - 1.0) / count)
+    });
+    (mean_a - mean_b) / (error_a + error_b).sqrt()
+}
+
+#[test]
+fn welch_matches_a_worked_example() {
+    // Means 2 and 6, variances 1 and 4: t = −4/√(1/3 + 4/3).
+    let samples = [(true, 1.0), (true, 2.0), (true, 3.0), (false, 4.0), (false, 6.0), (false, 8.0)];
+    let t = welch(&samples.map(|(is_fixed, nanoseconds)| Sample { is_fixed, nanoseconds }));
+    assert!((t + 4.0 / (5.0f64 / 3.0).sqrt()).abs() < 1e-12);
+}

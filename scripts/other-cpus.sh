@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Runs one build of the programs and of the test vectors on three emulated CPUs. Each must pick the backend that it can
+# run, refuse the others, and give the same bytes. Needs qemu-user on x86-64.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+executable() {
+    cargo "$@" --locked --message-format json |
+        jq --raw-output --arg name "$name" 'select(.target.name == $name) | .executable // empty'
+}
+swoosh=$(name=swoosh executable build --bin swoosh)
+vectors=$(name=swoosh_core executable test --lib --no-run)
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+for id in alice bob; do
+    "$swoosh" keygen "$id" -o "$work/$id.key" --sides both >/dev/null 2>&1
+done
+expected=$("$swoosh" derive --key "$work/bob.key" --peer "$work/alice.pub")
+
+# Takes a CPU and the best backend that it has. Haswell has AVX2 without ADX.
+check() {
+    local emulated=(qemu-x86_64 -cpu "$1") derive=("$swoosh" derive --key "$work/alice.key" --peer "$work/bob.pub")
+    local report status=0
+    [[ $("${emulated[@]}" "${derive[@]}" 2>"$work/log") == "$expected" ]]
+    SWOOSH_BACKEND=avx512 "${emulated[@]}" "${derive[@]}" 2>"$work/log" || status=$?
+    [[ $status == 2 ]]
+
+    report=$("${emulated[@]}" "$vectors" testing::vectors:: backend::choice:: 2>&1) || {
+        echo "$report" >&2
+        return 1
+    }
+    grep --quiet "the default backend is $2\$" <<<"$report"
+    grep --quiet "keys_proofs_and_signatures:.* $2 ran" <<<"$report"
+    echo "$1: picks $2 and matches the vectors"
+}
+
+check qemu64 portable
+check Haswell portable
+check Broadwell avx2
