@@ -10,8 +10,9 @@ use crate::operations::{OPERATIONS, Parties};
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    let x25519 = operations::x25519();
-    criterion.bench_function("x25519", |bencher| bencher.iter(&x25519));
+    for (name, operation) in operations::peers() {
+        criterion.bench_function(name, |bencher| bencher.iter(&operation));
+    }
 
     for backend in Backend::ALL {
         if let Err(error) = backend.select() {

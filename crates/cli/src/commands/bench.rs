@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use swoosh_core::Backend;
 
-use self::operations::{OPERATIONS, Parties};
+use self::operations::{OPERATIONS, Parties, YARDSTICK};
 use crate::error::Result;
 use crate::input::Inputs;
 use crate::output::Output;
@@ -18,8 +18,6 @@ const EXAMPLES: &str = "\
 Examples:
   swoosh bench                                   a table, for the fastest backend of this CPU
   SWOOSH_BACKEND=portable swoosh bench --json    one line of JSON, for the portable backend";
-
-const YARDSTICK: &str = "x25519";
 
 /// The operations take short turns, so that a busy spell of the machine falls on all of them alike.
 const TURN: Duration = Duration::from_millis(20);
@@ -51,11 +49,11 @@ struct Report {
 
 impl Report {
     fn measure() -> Self {
-        let (x25519, one_sided, default_suite) = (operations::x25519(), Parties::one_sided(), Parties::default_suite());
+        let (peers, one_sided, default_suite) = (operations::peers(), Parties::one_sided(), Parties::default_suite());
         let (mut microseconds, mut default_suite_microseconds) = (Fastest::default(), Fastest::default());
         let start = Instant::now();
         while start.elapsed() < TOTAL {
-            microseconds.take_turn(YARDSTICK, &x25519);
+            peers.iter().for_each(|(name, operation)| microseconds.take_turn(name, operation));
             for operation in &OPERATIONS {
                 microseconds.take_turn(operation.name, || (operation.run)(&one_sided));
                 default_suite_microseconds.take_turn(operation.name, || (operation.run)(&default_suite));
@@ -71,7 +69,6 @@ impl fmt::Display for Report {
         writeln!(f, "Backend {}, one thread, matrix in memory. Each time is the fastest run.", self.backend)?;
         writeln!(f, "X is one X25519 shared secret in aws-lc-rs, timed in the same run.\n")?;
         writeln!(f, "{:17} {:>27} {:>27}", "", "swoosh, one side", "swoosh-x25519, both sides")?;
-        writeln!(f, "{YARDSTICK:17} {x25519:13.1} µs {:8.1} X", 1.0)?;
         for operation in &OPERATIONS {
             write!(f, "{:17}", operation.name)?;
             for times in [&self.microseconds, &self.default_suite_microseconds] {
@@ -79,6 +76,12 @@ impl fmt::Display for Report {
                 write!(f, " {time:13.1} µs {:8.1} X", time / x25519)?;
             }
             writeln!(f)?;
+        }
+        writeln!(f, "\nIn aws-lc-rs:")?;
+        for (name, time) in
+            self.microseconds.0.iter().filter(|(name, _)| !self.default_suite_microseconds.0.contains_key(*name))
+        {
+            writeln!(f, "{name:17} {time:13.1} µs {:8.1} X", time / x25519)?;
         }
         Ok(())
     }

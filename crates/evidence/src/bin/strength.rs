@@ -74,7 +74,7 @@ fn proof_table() -> String {
     let rows: String = chances().iter().map(|(name, log)| format!("| luck in {name} | 2^{log:.1} |\n")).collect();
     let gap = MAX_EQUATION_GAP as f64 / f64::from(P);
     format!(
-        "| | at most |\n|---|---|\n{rows}| the gap in an integer equation, which must stay below p | {gap:.3}·p |\n"
+        "| | bound, rounded |\n|---|---|\n{rows}| the gap in an integer equation, which must stay below p | {gap:.3}·p |\n"
     )
 }
 

@@ -5,6 +5,7 @@
 use std::hint::black_box;
 
 use aws_lc_rs::agreement::{self, ParsedPublicKey, PrivateKey, UnparsedPublicKey, X25519};
+use aws_lc_rs::kem::{DecapsulationKey, ML_KEM_768};
 use swoosh_core::{DerivedKey, Entropy, KeySpec, PublicKey, SecretKey, Seed, Sides, Suite, UnprovenKey, hazmat};
 
 pub(crate) struct Operation {
@@ -84,7 +85,25 @@ impl Parties {
     }
 }
 
-/// The yardstick: one X25519 shared secret in aws-lc-rs, with both keys loaded.
+/// The name of the unit: one X25519 shared secret, with both keys loaded.
+pub(crate) const YARDSTICK: &str = "x25519";
+
+/// What Swoosh is set beside, all from aws-lc-rs.
+pub(crate) fn peers() -> [(&'static str, Box<dyn Fn()>); 4] {
+    let generate = || DecapsulationKey::generate(&ML_KEM_768).expect("the system has randomness");
+    let secret = generate();
+    let public = secret.encapsulation_key().expect("every generated key has one");
+    let encapsulate = move || public.encapsulate().expect("a key that we generated");
+    let ciphertext = encapsulate().0;
+    let decapsulate = move || secret.decapsulate(ciphertext.as_ref().into()).expect("the right length");
+    [
+        (YARDSTICK, Box::new(x25519())),
+        ("ml_kem_768_keygen", Box::new(move || drop(black_box(generate())))),
+        ("ml_kem_768_encaps", Box::new(move || drop(black_box(encapsulate())))),
+        ("ml_kem_768_decaps", Box::new(move || drop(black_box(decapsulate())))),
+    ]
+}
+
 pub(crate) fn x25519() -> impl Fn() {
     let private = |byte| PrivateKey::from_private_key(&X25519, &[byte; 32]).expect("any 32 bytes are a key");
     let own = private(1);
