@@ -41,32 +41,39 @@ macro_rules! define_small_field {
             }
         }
 
+        /// Takes a cache line of each row at a time: one or two vectors.
         #[target_feature(enable = $features)]
         pub(super) fn combine(out: &mut [u32], rows: &[u32], stride: usize, factors: &[u32]) {
-            let (rows, stride) = (rows.as_chunks::<$lanes>().0, stride / $lanes);
+            type Line = [$vector; 16 / $lanes];
+            let (rows, stride) = (rows.as_chunks::<16>().0, stride / 16);
             let (pairs, last) = factors.as_chunks::<2>();
             let p_high: $vector = cast([(P as u64) << 32; $lanes / 2]);
 
-            for (column, out) in out.as_chunks_mut::<$lanes>().0.iter_mut().enumerate() {
+            for (column, out) in out.as_chunks_mut::<16>().0.iter_mut().enumerate() {
                 // 64-bit sums for the even and the odd lanes, each below p·2³². Two products add less than
                 // 2p² < p·2³², so subtracting p from the high half, where it fits, restores the bound.
-                let (mut even, mut odd, mut at) = (splat(0), splat(0), column);
+                let (mut sums, mut at) = ([[splat(0); 2]; 16 / $lanes], column);
                 let mut accumulate = |factors: &[u32]| {
                     for &factor in factors {
-                        let row: $vector = cast(rows[at]);
-                        even = add_wide(even, mul_even(row, splat(factor)));
-                        odd = add_wide(odd, mul_even(odd_to_even(row), splat(factor)));
+                        for ([even, odd], row) in sums.iter_mut().zip(cast::<_, Line>(rows[at])) {
+                            *even = add_wide(*even, mul_even(row, splat(factor)));
+                            *odd = add_wide(*odd, mul_even(odd_to_even(row), splat(factor)));
+                        }
                         at += stride;
                     }
-                    (even, odd) = (min(even, sub(even, p_high)), min(odd, sub(odd, p_high)));
+                    for sum in sums.as_flattened_mut() {
+                        *sum = min(*sum, sub(*sum, p_high));
+                    }
                 };
                 for pair in pairs {
                     accumulate(pair);
                 }
                 accumulate(last);
 
-                let high = scale(high_halves(even, odd), P.wrapping_neg() % P);
-                *out = cast(reduce(add(high, scale(low_halves(even, odd), 1))));
+                for (out, [even, odd]) in out.as_chunks_mut::<$lanes>().0.iter_mut().zip(sums) {
+                    let high = scale(high_halves(even, odd), P.wrapping_neg() % P);
+                    *out = cast(reduce(add(high, scale(low_halves(even, odd), 1))));
+                }
             }
         }
     };

@@ -81,24 +81,24 @@ impl Equations {
         dot(beta, &self.t.map(|limb| Fp(limb.into())))
     }
 
-    /// For each repetition r, the polynomials L_{r,i}, which hold Σ_j β\[r\]\[j\]·E_j on Ω.
-    pub(super) fn weights(&self, kernels: impl Kernels, beta: &[Fp]) -> Vec<Table> {
-        let width = self.shape.ternary_rows();
-        let mut values: [_; REPETITIONS] = from_fn(|_| Table::zeroed(PACKING, width));
-        // Line j holds what E_j has at one point of Ω.
-        let mut equations = Table::zeroed(LIMBS, width);
-        for c in 0..PACKING {
-            for (i, row) in self.u.as_chunks::<PACKING>().0.iter().enumerate() {
-                equations.set_polynomial(i, row[c].map(|limb| Fp(limb.into())));
+    /// For each repetition r, the vector Σ_j β\[r\]\[j\]·E_j. Line i holds the values of L_{r,i} on Ω.
+    pub(super) fn weights(&self, kernels: impl Kernels, beta: &[Fp]) -> [Table; REPETITIONS] {
+        let mut weights = from_fn(|_| Table::zeroed(self.shape.ternary_rows(), PACKING));
+        // Line j holds the part of E_j that meets row i.
+        let mut equations = Table::zeroed(LIMBS, PACKING);
+        for i in 0..self.shape.ternary_rows() {
+            for j in 0..LIMBS {
+                let line = equations[j].iter_mut();
+                match self.u.as_chunks::<PACKING>().0.get(i) {
+                    Some(row) => line.zip(row).for_each(|(weight, limbs)| *weight = Fp(limbs[j].into())),
+                    None => line.zip(i * PACKING - self.u.len()..).for_each(|(weight, n)| *weight = digit_weight(j, n)),
+                }
             }
-            for (a, i) in self.shape.pads().enumerate() {
-                equations.set_polynomial(i, (0..LIMBS).map(|j| digit_weight(j, a * PACKING + c)));
-            }
-            for (values, beta) in values.iter_mut().zip(beta.chunks(LIMBS)) {
-                values.set_combination(kernels, c, &equations, beta);
+            for (weights, beta) in weights.iter_mut().zip(beta.chunks(LIMBS)) {
+                weights.set_combination(kernels, i, &equations, beta);
             }
         }
-        values.into_iter().map(|values| values.interpolate(kernels)).collect()
+        weights
     }
 }
 

@@ -144,7 +144,7 @@ impl<K: Kernels> Prover<K> {
         let mut weight_values = Evaluations::new(PRODUCT_POINTS, shape.ternary_rows());
         let mut sums = Table::zeroed(PRODUCT_POINTS, REPETITIONS);
         for (r, weights) in equations.weights(kernels, &beta).iter().enumerate() {
-            weights.evaluate(kernels, Fp::ONE, &mut weight_values);
+            weights.transposed().interpolate(kernels).evaluate(kernels, Fp::ONE, &mut weight_values);
             sums.set_polynomial(r, (0..PRODUCT_POINTS).map(|c| dot(&weight_values[c], &values[c])));
         }
         let mut polynomials = sums.interpolate(kernels);

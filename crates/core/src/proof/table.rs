@@ -36,6 +36,13 @@ impl Table {
         table
     }
 
+    /// Line i becomes polynomial i.
+    pub(super) fn transposed(&self) -> Self {
+        let mut table = Self::zeroed(self.width, self.lines);
+        (0..self.lines).for_each(|i| table.set_polynomial(i, self[i].iter().copied()));
+        table
+    }
+
     pub(super) fn lines(&self) -> usize {
         self.lines
     }

@@ -40,20 +40,23 @@ pub(crate) fn verify(
     let powers: Vec<_> = indices.iter().map(|&j| point(j).powers(QUOTIENT_LEN)).collect();
     let at_points = |polynomials: &Table| polynomials.values_at(kernels, &powers);
     let sent = |len, coefficients| Table::from_polynomials(len, coefficients, |x| x);
+    let low_powers: Vec<_> = powers.iter().flat_map(|powers| &powers[..PACKING]).copied().collect();
     let known = Known {
         shape,
         gamma,
         alpha,
         combinations: at_points(&sent(ROW_LEN, &proof.combinations)),
         offsets: at_points(&sent(PACKING, &proof.padded_carries).interpolate(kernels)),
-        weights: equations.weights(kernels, &beta).iter().map(at_points).collect(),
+        weights: equations.weights(kernels, &beta),
+        // The matrix of interpolation is symmetric, so it also turns a point's powers into its Lagrange weights.
+        lagrange: sent(PACKING, &low_powers).interpolate(kernels).transposed(),
         remainders: at_points(&sent(PACKING, &proof.remainders)),
         quotients: at_points(&sent(QUOTIENT_LEN, &proof.quotients)),
     };
 
     let mut batch = Leaves::new(QUERIES, shape.rows());
     for (n, opening) in proof.openings.iter().enumerate() {
-        batch.set(n, indices[n], &opening.salt, &known.complete_column(n, &powers[n], &opening.values));
+        batch.set(n, indices[n], &opening.salt, &known.complete_column(kernels, n, &powers[n], &opening.values));
     }
     let mut leaves = vec![[0; 32]; QUERIES];
     batch.hash(kernels, &mut leaves);
@@ -63,17 +66,19 @@ pub(crate) fn verify(
     Ok(())
 }
 
-/// The challenges, and the public polynomials' values: line n of each table is at the n-th opened point.
+/// The challenges, and the public polynomials. From R on, line n of each table is at the n-th opened point.
 struct Known {
     shape: Shape,
     gamma: Vec<Fp>,
     alpha: Vec<Fp>,
+    /// L on Ω, for each repetition.
+    weights: [Table; REPETITIONS],
     /// R.
     combinations: Table,
     /// I(δ).
     offsets: Table,
-    /// L, for each repetition.
-    weights: Vec<Table>,
+    /// The weights that give a polynomial's value from its values on Ω.
+    lagrange: Table,
     /// S.
     remainders: Table,
     /// T.
@@ -83,7 +88,7 @@ struct Known {
 impl Known {
     /// Appends to the opened values those of C0 and G that make the equations of steps 5 and 2 hold at this point.
     /// If the committed column has any others, its leaf will not match.
-    fn complete_column(&self, n: usize, powers: &[Fp], opened: &[Fp]) -> Vec<Fp> {
+    fn complete_column(&self, kernels: impl Kernels, n: usize, powers: &[Fp], opened: &[Fp]) -> Vec<Fp> {
         let shape = self.shape;
         let mut w = opened[..shape.ternary_rows()].to_vec();
         w[shape.pads()].iter_mut().zip(&self.offsets[n]).for_each(|(pad, &offset)| *pad += offset);
@@ -91,9 +96,11 @@ impl Known {
         // No x_j lies in Ω.
         let z_inverse = (powers[PACKING] - Fp::ONE).inverse();
 
-        let mut column = opened.to_vec();
+        let (mut column, mut on_omega) = (opened.to_vec(), Table::zeroed(1, PACKING));
         for (r, alpha) in (0..REPETITIONS).zip(self.alpha.chunks(w.len())) {
-            let f = opened[shape.sum_mask(r)] + dot(&self.weights[r][n], &w);
+            // Σᵢ Wᵢ(x)·L_{r,i} has degree below 128, so its values on Ω give its value at x.
+            on_omega.set_combination(kernels, 0, &self.weights[r], &w);
+            let f = opened[shape.sum_mask(r)] + dot(&self.lagrange[n], &on_omega[0]);
             let mask = self.quotients[n][r] - (f - self.remainders[n][r] + dot(alpha, &excess)) * z_inverse;
             let upper = |piece| powers[piece * MASK_SHIFT] * opened[shape.quotient_mask(piece, r)];
             column.push(mask - upper(1) - upper(2));
