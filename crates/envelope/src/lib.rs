@@ -64,7 +64,7 @@ pub fn encrypt(
     armored: bool,
 ) -> Result<(), Error> {
     let mut salt = [0; 32];
-    aws_lc_rs::rand::fill(&mut salt).map_err(|_| swoosh_core::Error::Randomness)?;
+    swoosh_core::internal::fill_random(&mut salt)?;
     encrypt_salted(sender, recipient, salt, input, output, armored)
 }
 

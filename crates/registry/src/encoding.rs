@@ -57,10 +57,6 @@ pub(crate) fn decode_hex(text: &str, out: &mut [u8; 32]) -> bool {
     base16ct::mixed::decode(text, out).is_ok_and(|bytes| bytes.len() == 32)
 }
 
-pub(crate) fn fill_random(bytes: &mut [u8]) -> Result<(), Error> {
-    aws_lc_rs::rand::fill(bytes).map_err(|_| Error::Key(swoosh_core::Error::Randomness))
-}
-
 /// For `#[serde(with)]`. Reading skips white space, so that long values may be wrapped.
 pub(crate) mod base64 {
     use base64ct::{Base64, Encoding};

@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use subtle::ConstantTimeEq;
+use swoosh_core::internal::fill_random;
 use zeroize::Zeroizing;
 
-use crate::encoding::{decode_hex, fill_random};
+use crate::encoding::decode_hex;
 use crate::{Error, Hash};
 
 /// 32 secret random bytes, written as 64 hex digits. It is wiped on drop, and only serializing or

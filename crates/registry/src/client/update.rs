@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use swoosh_core::internal::fill_random;
+
 use super::Client;
-use crate::encoding::fill_random;
 use crate::log::{Account, Checkpoint, KeyState, MAX_ENTRIES};
 use crate::wire::{LogPage, PAGE_LEN};
 use crate::{Error, Hash, Lie};
