@@ -32,8 +32,7 @@ impl SecretKey {
                 None => Wiped::zeroed(0),
             };
             let k = with_kernels!(|kernels| {
-                let product = self.loaded_vector(kernels, side).inner_product(peer.loaded_half(kernels, side.other()));
-                let mut v = product.into_coefficients();
+                let mut v = peer.product(kernels, side.other(), self.loaded_vector(kernels, side)).into_coefficients();
                 v.add(&offset(kernels, &pair));
                 round(&v.pack())
             });

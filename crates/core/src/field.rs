@@ -73,7 +73,7 @@ impl Fq {
     /// The negative of a public value below q, below q.
     #[inline(always)]
     pub(crate) fn negated(self) -> Self {
-        if self.0 == [0; 4] { self } else { Self::Q.minus(self) }
+        if self.0.iter().all(|&word| word == 0) { self } else { Self::Q.minus(self) }
     }
 
     /// x/128 modulo q and below 2q, for x < 2²⁵⁵. As q ≡ 1 (mod 128), adding (128 − x mod 128)·q clears the low bits.
@@ -137,9 +137,10 @@ impl Fq {
     /// 1 if q ≤ 4v ≤ 3q and 0 otherwise, for v below q.
     #[inline(always)]
     pub(crate) fn round(self) -> u8 {
-        let twice = self.plus(self);
-        let four_times = twice.plus(twice);
-        1 ^ (four_times.is_below(Self::Q) | Self::multiple_of_q(3).is_below(four_times))
+        // That is 2²¹² − 63 ≤ v ≤ 3·2²¹² − 192. Below the interval, the difference wraps round.
+        const FIRST: [u64; 4] = [63u64.wrapping_neg(), u64::MAX, u64::MAX, (1 << (TOP_BITS - 2)) - 1];
+        const COUNT: [u64; 4] = [128u64.wrapping_neg(), u64::MAX, u64::MAX, (1 << (TOP_BITS - 1)) - 1];
+        Self(subtract(self.0, FIRST).0).is_below(Self(COUNT))
     }
 
     /// 1 or 0, from the borrow of the whole subtraction.

@@ -1,9 +1,9 @@
 //! What the project's other crates share with this one. **It is no part of the interface**, and changes without notice.
 
+use crate::SecretKey;
 pub use crate::file::container::{Fields, Item, excerpt};
 pub use crate::file::format::{Format, open};
 pub use crate::secret::{Wiped, declassified, declassify, fill_random, scrubbing_stack};
-use crate::SecretKey;
 use crate::stream::Xof256;
 
 /// XOF256("kwaay identity", header ‖ seed)\[:96\]: the seeds of a key's K-Waay identity.

@@ -152,4 +152,16 @@ impl<K: Kernels> Loaded<K> {
         sum.add_paired_product(0, (&self.elements.vector(), &self.surplus), (&other.elements.vector(), &other.surplus));
         sum
     }
+
+    /// The same for a packed vector that may never be met again. A few elements at a time, it stays in cache.
+    pub(crate) fn inner_product_with_packed(&self, other: &[u8]) -> Ntt<K> {
+        const PART: usize = 8;
+        const { assert!(RANK.is_multiple_of(PART)) };
+        let (mut sum, mut part) = (Ntt::zero(self.elements.kernels, 1), Ntt::zero(self.elements.kernels, PART));
+        for (bytes, first) in other.chunks(PART * ELEMENT_BYTES).zip((0..).step_by(PART)) {
+            part.unpack_at(0, bytes);
+            sum.add_product(0, &self.elements.select(first, 1, PART), &part.vector());
+        }
+        sum
+    }
 }

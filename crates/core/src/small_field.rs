@@ -63,7 +63,14 @@ impl Fp {
 
     /// The first `count` powers, from 1 on.
     pub(crate) fn powers(self, count: usize) -> Vec<Self> {
-        successors(Some(Self::ONE), |&power| Some(power * self)).take(count).collect()
+        // Eight chains of multiplications, none of which waits for another.
+        let mut powers: Vec<_> = successors(Some(Self::ONE), |&power| Some(power * self)).take(count.min(8)).collect();
+        let step = self.pow(8);
+        powers.resize(count, Self::ZERO);
+        for i in 8..count {
+            powers[i] = powers[i - 8] * step;
+        }
+        powers
     }
 }
 

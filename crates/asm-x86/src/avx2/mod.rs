@@ -21,7 +21,7 @@ impl Avx2 {
         unsafe { small_field::butterflies(low, high, twiddle) }
     }
 
-    /// `out[i]` ← Σₖ `factors[k]`·`rows[k·stride + i]` mod p. Elements are below p; lengths are multiples of eight.
+    /// `out[i]` ← Σₖ `factors[k]`·`rows[k·stride + i]` mod p. Elements are below p; lengths are multiples of sixteen.
     #[inline]
     pub fn combine(self, out: &mut [u32], rows: &[u32], stride: usize, factors: &[u32]) {
         // SAFETY: the token proves AVX2.

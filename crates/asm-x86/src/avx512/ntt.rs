@@ -23,7 +23,7 @@ pub struct Twiddles {
 
 impl Twiddles {
     /// Takes values below q in little-endian words: the twiddle of block b of layer l at index 2ˡ + b and its inverse,
-    /// the value of X² in each slot, and 1/128.
+    /// divided by 128 in layer 0; the value of X² in each slot; and 1/128.
     pub fn new(
         forward: &[[u64; 4]; 128],
         inverse: &[[u64; 4]; 128],
@@ -68,27 +68,24 @@ pub(super) fn forward(poly: &mut Poly, twiddles: &Twiddles) {
     zeroize_bytes(bytes_of_mut(&mut scratch));
 }
 
-/// Every layer takes and gives tight values.
+/// Every layer takes and gives tight values. The last one also divides by 128, as its twiddle has that factor.
 #[target_feature(enable = "avx512f")]
 #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
 pub(super) fn inverse(poly: &mut Poly, twiddles: &Twiddles) {
-    let mut scratch = Poly::zeroed();
-    let (mut from, mut to) = (&mut *poly, &mut scratch);
-    for layer in twiddles.inverse.iter().rev() {
+    let mut scratch = *poly;
+    let (mut from, mut to) = (&mut scratch, poly);
+    for (index, layer) in twiddles.inverse.iter().enumerate().rev() {
         for (group, &twiddle) in layer.iter().enumerate() {
             for parity in 0..2 {
                 let (mut a, mut b) = (from.0[2 * group][parity], from.0[2 * group + 1][parity]);
                 for i in 0..5 {
                     (a.0[i], b.0[i]) = deinterleave(a.0[i], b.0[i]);
                 }
-                to.0[group][parity] = a.plus(b).tighten();
+                to.0[group][parity] = if index == 0 { a.plus(b).times(twiddles.scale) } else { a.plus(b).tighten() };
                 to.0[group + 8][parity] = a.minus(b).times(twiddle);
             }
         }
         (from, to) = (to, from);
-    }
-    for (out, value) in poly.0.as_flattened_mut().iter_mut().zip(scratch.0.as_flattened()) {
-        *out = value.times(twiddles.scale);
     }
     zeroize_bytes(bytes_of_mut(&mut scratch));
 }

@@ -49,9 +49,11 @@ impl Kernels for Avx2 {
 }
 
 static TWIDDLES: LazyLock<Box<Twiddles>> = LazyLock::new(|| {
+    let mut inverse = ROOTS.inverse;
+    inverse[1] = inverse[1].over_128().canonical();
     Twiddles::new(
         cast_ref(&ROOTS.forward),
-        cast_ref(&ROOTS.inverse),
+        cast_ref(&inverse),
         cast_ref(&ROOTS.slots),
         Fq::ONE.over_128().canonical().0,
     )

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Fingerprint, Id, KeySpec, Side};
 use crate::backend::{Kernels, PerBackend, with_kernels};
@@ -106,6 +107,7 @@ pub(crate) struct PublicParts {
     pub(crate) halves: Vec<Vec<u8>>,
     pub(crate) x25519: Option<[u8; 32]>,
     pub(crate) fingerprint: Fingerprint,
+    used_before: AtomicBool,
     loaded: [PerBackend; 2],
 }
 
@@ -116,7 +118,7 @@ impl PublicParts {
             KEY_CHUNK.hash_each(kernels, RANK, half, chunks);
         }
         let fingerprint = FINGERPRINT.hash(&[&spec.header(), x25519.as_slice().as_flattened(), &chunks]).into();
-        Self { spec, halves, x25519, fingerprint, loaded: Default::default() }
+        Self { spec, halves, x25519, fingerprint, used_before: AtomicBool::new(false), loaded: Default::default() }
     }
 
     pub(crate) fn half(&self, side: Side) -> Option<&[u8]> {
@@ -124,10 +126,14 @@ impl PublicParts {
         Some(&self.halves[position])
     }
 
-    /// The half of a side that the key has, unpacked once and kept for later derivations.
-    pub(crate) fn loaded_half<K: Kernels>(&self, kernels: K, side: Side) -> &Loaded<K> {
-        let unpack = || Loaded::new(Ntt::unpack(kernels, self.half(side).expect("the key has this side")));
-        self.loaded[side as usize].get_or_load(kernels, unpack)
+    /// `secret` times the half of a side that the key has. The second use unpacks that half for good.
+    pub(crate) fn product<K: Kernels>(&self, kernels: K, side: Side, secret: &Loaded<K>) -> Ntt<K> {
+        let half = self.half(side).expect("the key has this side");
+        if !self.used_before.swap(true, Ordering::Relaxed) {
+            return secret.inner_product_with_packed(half);
+        }
+        secret
+            .inner_product(self.loaded[side as usize].get_or_load(kernels, || Loaded::new(Ntt::unpack(kernels, half))))
     }
 
     fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {

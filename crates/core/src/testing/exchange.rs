@@ -27,6 +27,16 @@ fn every_combination_of_sides_agrees_or_is_refused() {
 }
 
 #[test]
+fn a_peer_gives_the_same_secret_packed_and_loaded() {
+    on_each_backend(|| {
+        let rng = &mut Rng::new(4);
+        let (own, _) = passive("a", Suite::Swoosh, Sides::Left, rng);
+        let (_, peer) = passive("b", Suite::Swoosh, Sides::Right, rng);
+        assert_eq!(own.derive(&peer).unwrap(), own.derive(&peer).unwrap());
+    });
+}
+
+#[test]
 fn equal_ids_and_different_suites_are_refused() {
     let rng = &mut Rng::new(2);
     let (own, _) = passive("a", Suite::Swoosh, Sides::Left, rng);

@@ -88,8 +88,10 @@ impl Parties {
 /// The name of the unit: one X25519 shared secret, with both keys loaded.
 pub(crate) const YARDSTICK: &str = "x25519";
 
+pub(crate) type Timed = Box<dyn Fn()>;
+
 /// What Swoosh is set beside, all from aws-lc-rs.
-pub(crate) fn peers() -> [(&'static str, Box<dyn Fn()>); 4] {
+pub(crate) fn peers() -> [(&'static str, Timed); 4] {
     let generate = || DecapsulationKey::generate(&ML_KEM_768).expect("the system has randomness");
     let secret = generate();
     let public = secret.encapsulation_key().expect("every generated key has one");
