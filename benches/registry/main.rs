@@ -2,6 +2,9 @@
 //!
 //! The load comes from the same machine, so clients and server share its cores.
 
+#[path = "../../tests/daemon/cluster.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod cluster;
 #[path = "../../tests/e2e/daemon.rs"]
 mod daemon;
 #[path = "../../tests/daemon/http.rs"]
@@ -35,6 +38,9 @@ struct Options {
     /// Length of each run of wrk
     #[arg(long, default_value_t = 3)]
     seconds: u32,
+    /// Measure registering alone, on a temporary PostgreSQL from the directory that SWOOSH_TEST_POSTGRES names
+    #[arg(long)]
+    postgres: bool,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -46,6 +52,10 @@ fn main() {
         return println!("This is a benchmark: run `cargo bench --bench registry`.");
     }
     let keys = Keys::cached(options.keys as usize);
+    if options.postgres {
+        let cluster = cluster::Cluster::start().expect("SWOOSH_TEST_POSTGRES names PostgreSQL's programs");
+        return registering::as_the_store_grows(&Daemon::start_on(&cluster.url(), ""), &keys, &options);
+    }
     serving::against_nginx(&keys, &options);
     registering::as_the_store_grows(&Daemon::start(), &keys, &options);
     long_log::start_sync_and_derive(&keys, &options);

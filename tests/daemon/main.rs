@@ -1,6 +1,8 @@
 //! The real `swoosh-pkid`, over real TLS on loopback. The tests form one binary, because linking is slow.
 
 mod admission;
+mod backups;
+mod cluster;
 mod crashes;
 #[path = "../e2e/daemon.rs"]
 mod daemon;
@@ -10,6 +12,8 @@ mod http;
 mod keys;
 mod manual;
 mod operation;
+mod postgres;
+mod power_cut;
 mod races;
 mod reads;
 mod site;

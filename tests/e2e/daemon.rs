@@ -37,6 +37,23 @@ impl Daemon {
         daemon
     }
 
+    /// A running daemon whose store is the empty database at `url`.
+    pub(crate) fn start_on(url: &str, settings: &str) -> Self {
+        let mut daemon = Self::stopped();
+        daemon.admin("init", &["--listen", "127.0.0.1:0", "--database", url]);
+        daemon.configure(settings);
+        daemon.restart();
+        daemon
+    }
+
+    /// One that has never run, and will listen where this one did. This one is killed.
+    pub(crate) fn successor(&mut self) -> Self {
+        self.kill();
+        let mut successor = Self::stopped();
+        successor.address = self.address.clone();
+        successor
+    }
+
     /// One that has never run, and whose directory does not exist yet.
     pub(crate) fn stopped() -> Self {
         Self { scratch: TempDir::new().unwrap(), process: None, address: "127.0.0.1:0".into() }

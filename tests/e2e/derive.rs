@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use base64ct::{Base64, Encoding};
 use swoosh_core::{Backend, Sides, Suite};
 
-use crate::harness::{ALICE, BOB, DERIVE, Party, Run, Sandbox, hex_line, shared_key, shared_line, skip};
+use crate::harness::{ALICE, BOB, DERIVE, Party, Run, Sandbox, hex_line, shared_key, shared_line};
+use crate::tools::skip;
 
 #[test]
 fn both_parties_print_the_same_key_and_nothing_else() {
@@ -72,7 +73,7 @@ fn every_backend_gives_the_same_key_or_is_refused() {
             assert_eq!(with(&name).text(), shared_line());
         } else {
             with(&name).fails(2, "SWOOSH_BACKEND");
-            skip(&format!("the program on {name}, which this CPU lacks"));
+            skip(&format!("the program on {name}"), "this CPU lacks it");
         }
     }
     assert_eq!(with("").text(), shared_line());

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{ALICE, BOB, CAROL, NEXT_BOB, Outcome, Party, Sandbox, shared_key, shared_line};
 use crate::liar::Liar;
+use crate::tools::have;
 
 const DERIVE: &str = "derive --key alice.key";
 
@@ -130,7 +131,12 @@ fn options_that_do_not_go_together_are_refused() {
 /// The keys come to 80 MB. A core has one in hand, so the number of cores is fixed.
 #[test]
 fn memory_does_not_grow_with_the_peers() {
-    let peers = "bob.pub ".repeat(300);
-    let script = format!("ulimit -d 62500; RAYON_NUM_THREADS=2 swoosh {DERIVE} --json --peer {peers}");
-    assert_eq!(lines(&Sandbox::with_keys().shell(&script).succeeds()), vec![key_of(&BOB); 300]);
+    if !have(&["time"], "the peak of memory") {
+        return;
+    }
+    let (sandbox, peers) = (Sandbox::with_keys(), "bob.pub ".repeat(300));
+    let script = format!("RAYON_NUM_THREADS=2 env time -f %M -o kib swoosh {DERIVE} --json --peer {peers}");
+    assert_eq!(lines(&sandbox.shell(&script).succeeds()), vec![key_of(&BOB); 300]);
+    let kib: u32 = String::from_utf8(sandbox.read("kib")).unwrap().trim().parse().unwrap();
+    assert!(kib < 62_500, "{kib} KiB");
 }

@@ -3,8 +3,9 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
 
-use crate::harness::{ALICE, Sandbox, shared_line, skip};
+use crate::harness::{ALICE, Sandbox, shared_line};
 use crate::passphrase::{UNLOCKED, sealed_sandbox};
+use crate::tools::skip;
 
 #[test]
 fn a_passphrase_is_added_changed_and_removed_and_the_form_kept() {
@@ -27,7 +28,7 @@ fn the_link_the_owner_and_the_mode_stay_but_the_world_gets_no_clear_key() {
     let sandbox = sealed_sandbox();
     sandbox.shell("mv alice.key real; ln -s real alice.key; ln real hard; chmod 0444 real").succeeds();
     if chown(sandbox.path("real"), Some(1234), Some(5678)).is_err() {
-        skip("keeping another user's ownership, which takes root");
+        skip("keeping another user's ownership", "it takes root");
     }
     let owner = || fs::metadata(sandbox.path("real")).map(|file| (file.uid(), file.gid())).unwrap();
     let before = owner();

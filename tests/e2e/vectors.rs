@@ -7,7 +7,8 @@ use std::os::unix::fs::symlink;
 
 use serde_json::Value;
 
-use crate::harness::{Sandbox, repository, skip};
+use crate::harness::{Sandbox, repository};
+use crate::tools::skip;
 
 fn vectors(section: &str) -> Vec<Value> {
     let json = fs::read(repository().join("crates/core/tests/vectors.json")).unwrap();
@@ -29,7 +30,7 @@ fn stem(id: &Value) -> &str {
 fn outside_files() -> Option<Sandbox> {
     let directory = repository().join("../shared/vectors");
     if !directory.is_dir() {
-        skip("the outside key files: ../shared/vectors does not exist");
+        skip("the outside key files", "../shared/vectors does not exist");
         return None;
     }
     let sandbox = Sandbox::empty();

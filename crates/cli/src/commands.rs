@@ -4,6 +4,7 @@ mod bench;
 mod decrypt;
 mod derive;
 mod encrypt;
+mod export_log;
 mod fetch;
 mod inspect;
 mod keygen;
@@ -46,6 +47,7 @@ pub(crate) enum Command {
     Sync(sync::Sync),
     Rotate(rotate::Rotate),
     Revoke(revoke::Revoke),
+    ExportLog(export_log::ExportLog),
     Bench(bench::Bench),
     #[command(after_help = Completions::examples("swoosh"))]
     Completions(Completions),
@@ -70,6 +72,7 @@ impl Command {
             Self::Sync(command) => command.run(),
             Self::Rotate(command) => command.run(),
             Self::Revoke(command) => command.run(),
+            Self::ExportLog(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::Completions(command) => Output::stdout(&Inputs::none())?.write(command.script(Cli::command())),
             Self::Man(command) => command.write(Cli::command()).map_err(|cause| Error::write(&command.out_dir, cause)),

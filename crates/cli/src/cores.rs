@@ -8,6 +8,9 @@ pub(crate) fn for_each_key<T: Sync, R: Send>(keys: &[T], work: impl Fn(&T) -> R 
     if let [only] = keys {
         return vec![work(only)];
     }
+    // The allocator's huge pages would cost each core 10 MB instead of 5. If the kernel refuses, so be it.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let bar = progress_bar("keys", keys.len());
     keys.par_iter().map(&work).inspect(|_| bar.inc(1)).collect()
 }

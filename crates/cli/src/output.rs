@@ -123,6 +123,11 @@ impl Output {
         Self::open(Path::new(STDOUT), policy, inputs)
     }
 
+    /// For a writer of another crate. Nothing is in place before [`Output::commit`].
+    pub(crate) fn file(&self) -> &File {
+        self.sink.file()
+    }
+
     pub(crate) fn is_file(&self) -> bool {
         matches!(self.sink, Sink::File(_))
     }

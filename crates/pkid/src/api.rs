@@ -83,30 +83,48 @@ impl Api {
             ["v1", "keys", id, "revoke"] => post().and_then(|()| segment(id)).map(Write::Revoke)?,
             ["v1", "invites"] => post().map(|()| Write::Invite)?,
             ["v1", "keys", id] => {
-                allow("GET, HEAD, PUT")?;
-                return self.current_key(&segment(id)?, request.headers()).await;
+                let id = allow("GET, HEAD, PUT").and_then(|()| segment(id))?;
+                return self.refreshed().await?.current_key(&id, request.headers()).await;
             }
             ["v1", "fingerprints", hex] => {
-                return self.any_key(get().and_then(|()| segment(hex))?, request.headers()).await;
+                let fingerprint = get().and_then(|()| segment(hex))?;
+                return self.refreshed().await?.any_key(fingerprint, request.headers()).await;
             }
             ["v1", "signatures", hex] => {
                 let hash = get().and_then(|()| segment(hex))?;
-                return self.blocking(move |api| api.signature(hash)).await;
+                return self.refreshed().await?.blocking(move |api| api.signature(hash)).await;
             }
-            ["v1", "checkpoint"] => return self.checkpoint(get().and_then(|()| parameters(query))?),
+            ["v1", "checkpoint"] => {
+                let query = get().and_then(|()| parameters(query))?;
+                return self.refreshed().await?.checkpoint(query);
+            }
             ["v1", "keys"] => {
                 let page = get().and_then(|()| parameters(query))?;
-                return self.blocking(|api| api.members(page)).await;
+                return self.refreshed().await?.blocking(|api| api.members(page)).await;
             }
             ["v1", "log"] => {
                 let page = get().and_then(|()| parameters(query))?;
-                return self.blocking(|api| api.entries(page)).await;
+                return self.refreshed().await?.blocking(|api| api.entries(page)).await;
             }
-            ["healthz"] => return get().map(|()| self.health()),
-            ["metrics"] => return get().map(|()| self.report()),
+            ["healthz"] => {
+                get()?;
+                return Ok(self.refreshed().await?.health());
+            }
+            ["metrics"] => {
+                get()?;
+                return Ok(self.report(self.refreshed().await.is_ok()));
+            }
             _ => return Err(Refusal::new(StatusCode::NOT_FOUND, "there is no such route")),
         };
         self.write(write, request, activity).await
+    }
+
+    /// Every answer comes after this, so that no daemon tells a client less than another has told it.
+    async fn refreshed(self: &Arc<Self>) -> Result<&Arc<Self>> {
+        if self.ledger.store().is_shared() {
+            self.blocking(|api| Ok(api.ledger.refresh()?)).await?;
+        }
+        Ok(self)
     }
 
     /// Keeps the disk and long computations off the threads that serve connections.

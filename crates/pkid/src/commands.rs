@@ -1,6 +1,8 @@
 //! The command line.
 
+mod backup;
 mod invite;
+mod restore;
 mod serve;
 
 use std::io::{self, Write};
@@ -13,6 +15,7 @@ use swoosh_program::{Completions, Man};
 use crate::config::Config;
 use crate::error::{Error, Result, note};
 use crate::home::Home;
+use crate::store::DatabaseOption;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -20,7 +23,8 @@ Examples:
   swoosh-pkid invite --dir registry alice -o alice.invite    Let Alice register
 
 Exit status:
-  0 done, 1 the system failed, 2 wrong usage or settings, 3 refused, 4 no such id, 6 try later, 141 closed pipe";
+  0 done, 1 the system failed, 2 wrong usage or settings, 3 refused, 4 no such id, 6 try later,
+  7 a log does not verify, 141 closed pipe";
 
 /// The registry of swoosh keys: it verifies each key, records it in a signed log, and serves both over TLS
 #[derive(Parser)]
@@ -36,7 +40,8 @@ enum Command {
     #[command(after_help = "\
 Examples:
   swoosh-pkid init --dir registry
-  swoosh-pkid init --dir /var/lib/swoosh-pkid --host keys.example.org --listen 0.0.0.0:8443")]
+  swoosh-pkid init --dir /var/lib/swoosh-pkid --host keys.example.org --listen 0.0.0.0:8443
+  swoosh-pkid init --dir registry --database postgresql://swoosh@db.example.org/keys")]
     Init {
         #[command(flatten)]
         home: Home,
@@ -46,6 +51,8 @@ Examples:
         /// Where to listen [default: 127.0.0.1:8443]
         #[arg(long, value_name = "ADDR:PORT")]
         listen: Option<SocketAddr>,
+        #[command(flatten)]
+        database: DatabaseOption,
     },
     Serve(serve::Serve),
     Invite(invite::Invite),
@@ -60,6 +67,9 @@ Examples:
         /// Whose key
         id: Id,
     },
+    Backup(backup::Backup),
+    Restore(restore::Restore),
+    Check(backup::Check),
     #[command(after_help = Completions::examples("swoosh-pkid"))]
     Completions(Completions),
     #[command(after_help = Man::examples("swoosh-pkid"))]
@@ -73,9 +83,14 @@ impl Cli {
                 "{} holds a registry's files already, and they are never replaced; choose another directory",
                 home.path("").display()
             ))),
-            Command::Init { home, hosts, listen } => home.set_up(Some(&Config::template(listen, &hosts))).map(drop),
+            Command::Init { home, hosts, listen, database } => {
+                home.set_up(Some(&Config::template(listen, &hosts)), database.parse()?.as_ref()).map(drop)
+            }
             Command::Serve(serve) => serve.run(),
             Command::Invite(invite) => invite.run(),
+            Command::Backup(backup) => backup.run(),
+            Command::Restore(restore) => restore.run(),
+            Command::Check(check) => check.run(),
             Command::Revoke { home, id } => {
                 home.admin()?.revoke(&id)?;
                 note(format_args!("the key of {id} is revoked"));

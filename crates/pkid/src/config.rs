@@ -59,6 +59,7 @@ pub(crate) struct Limits {
     pub(crate) failures_per_minute: NonZeroU32,
     pub(crate) writes_per_minute: NonZeroU32,
     pub(crate) min_free_bytes: u64,
+    pub(crate) database_timeout: Timeout,
 }
 
 /// More than nothing, and short enough to add to a clock.
@@ -146,6 +147,7 @@ impl Default for Limits {
             failures_per_minute: const { NonZeroU32::new(30).unwrap() },
             writes_per_minute: const { NonZeroU32::new(600).unwrap() },
             min_free_bytes: 256 << 20,
+            database_timeout: seconds(5),
         }
     }
 }

@@ -22,6 +22,12 @@ pub(crate) enum Error {
     /// A file does not hold what it should.
     #[error("{file}: {fault}")]
     Content { file: String, fault: String },
+    /// A saved log is not the one that it should be.
+    #[error("{file}: {fault}")]
+    Contradiction { file: String, fault: String },
+    /// Closes a run over a registry's files, each of whose faults has been named already.
+    #[error("{0} of the registry's files are damaged or missing; a key's owner puts it back with `swoosh register`")]
+    Faults(usize),
     #[error("cannot issue a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
     #[error(transparent)]
@@ -64,8 +70,8 @@ impl Error {
                 note("hint: this command needs `swoosh-pkid serve` to be running, at the URL in registry.toml");
                 6
             }
-            Self::Registry(Remote::Lie(_)) => 7,
-            Self::Content { .. } | Self::Registry(_) => 3,
+            Self::Contradiction { .. } | Self::Registry(Remote::Lie(_)) => 7,
+            Self::Content { .. } | Self::Faults(_) | Self::Registry(_) => 3,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use swoosh_files::StagedFile;
 use swoosh_registry::log::{SigningKey, VerifyingKey};
@@ -12,18 +13,30 @@ use zeroize::Zeroizing;
 
 use crate::config::Config;
 use crate::error::{Error, Result, note};
-use crate::store::Embedded;
+use crate::store::{self, Database, Store};
 use crate::tls;
 
 pub(crate) const PUBLIC: u32 = 0o644;
 pub(crate) const SECRET: u32 = 0o600;
 
 const CONFIG: &str = "pkid.toml";
-const REGISTRY: &str = "registry.toml";
-const LOG_KEY: &str = "log.key";
+pub(crate) const REGISTRY: &str = "registry.toml";
+pub(crate) const LOG_KEY: &str = "log.key";
 const ADMIN_TOKEN: &str = "admin.token";
 const ADMIN_HASH: &str = "admin.hash";
 const STORE: &str = "store";
+const DATABASE: &str = "database.url";
+
+/// The files in a backup, with their modes. The server's certificate is issued afresh, and the database may be another.
+pub(crate) const BACKED_UP: [(&str, u32); 7] = [
+    (CONFIG, PUBLIC),
+    (REGISTRY, PUBLIC),
+    (tls::CA, PUBLIC),
+    (tls::CA_KEY, SECRET),
+    (ADMIN_TOKEN, SECRET),
+    (ADMIN_HASH, SECRET),
+    (LOG_KEY, SECRET),
+];
 
 /// What `DIR` names.
 #[derive(Clone, Debug, clap::Args)]
@@ -42,10 +55,32 @@ impl Home {
         self.path(STORE)
     }
 
+    /// Where the store is, unless it is embedded.
+    pub(crate) fn database(&self) -> Result<Option<Database>> {
+        let path = self.path(DATABASE);
+        if !path.try_exists().map_err(Error::io("read", &path))? {
+            return Ok(None);
+        }
+        let database = Database::parse(&read(&path)?);
+        database.map(Some).map_err(|fault| Error::Usage(format!("{}: {fault}", path.display())))
+    }
+
+    pub(crate) fn set_database(&self, database: &Database) -> Result<()> {
+        write(&self.path(DATABASE), SECRET, true, &[database.expose_url(), "\n"])
+    }
+
     /// Whether any of what [`set_up`](Self::set_up) makes is there, settings aside.
     pub(crate) fn is_used(&self) -> bool {
         let made = [REGISTRY, LOG_KEY, ADMIN_TOKEN, ADMIN_HASH, STORE, tls::CA, tls::CA_KEY, tls::CHAIN, tls::KEY];
-        made.iter().any(|name| self.path(name).symlink_metadata().is_ok())
+        made.iter().chain([&DATABASE]).any(|name| self.path(name).symlink_metadata().is_ok())
+    }
+
+    /// Removes, as far as it can, what a restore that failed has put into an empty directory.
+    pub(crate) fn clear(&self) {
+        let _ = std::fs::remove_dir_all(self.store());
+        for name in BACKED_UP.map(|(name, _)| name).into_iter().chain([DATABASE]) {
+            let _ = std::fs::remove_file(self.path(name));
+        }
     }
 
     pub(crate) fn has_config(&self) -> bool {
@@ -58,12 +93,13 @@ impl Home {
     }
 
     /// Makes a new registry, with these settings or else those in the directory, and says what it made.
-    pub(crate) fn set_up(&self, settings: Option<&str>) -> Result<Embedded> {
+    pub(crate) fn set_up(&self, settings: Option<&str>, database: Option<&Database>) -> Result<Arc<dyn Store>> {
         let config = settings.map_or_else(|| self.config(), |text| Config::parse(text).map_err(Error::Usage))?;
         let (ca, ca_key) = tls::new_authority()?;
         let seed = Token::random()?.expose();
         let log_key = self.parse_log_key(&seed)?;
         let registry = self.describe(&config, config.listen.port(), Some(&ca), log_key.verifying_key())?;
+        database.map(Database::check_vacant).transpose()?;
 
         make_directory(&self.dir)?;
         // This comes first and replaces nothing, so of two processes that race only one goes on.
@@ -73,7 +109,7 @@ impl Home {
         self.write(tls::CA, PUBLIC, &ca)?;
         tls::certificate(self, &config)?;
         self.new_admin_token()?;
-        let store = Embedded::create(&self.store())?;
+        let store = store::create(self, registry.identity(), database)?;
         self.write(REGISTRY, PUBLIC, &registry.to_toml())?;
 
         note(format_args!("made the registry {} in {}", registry.identity(), self.dir.display()));
@@ -84,7 +120,7 @@ impl Home {
             (tls::CA_KEY, "secret: signs the server's certificates"),
             (LOG_KEY, "secret: signs the log, and cannot be replaced, so back it up"),
             (ADMIN_TOKEN, "secret: lets `invite` and `revoke` in"),
-            (STORE, "the log and the keys"),
+            database.map_or((STORE, "the log and the keys"), |_| (DATABASE, "secret: where the log and the keys are")),
         ] {
             note(format_args!("  {name:14} {purpose}"));
         }
@@ -107,6 +143,17 @@ impl Home {
             tracing::warn!("{ADMIN_HASH} was missing, so {ADMIN_TOKEN} now holds a new token");
         }
         self.read(ADMIN_HASH)?.trim().parse().map_err(|fault| Error::content(&self.path(ADMIN_HASH), fault))
+    }
+
+    /// Deleting both of the authority's files is how the operator asks for a new one.
+    pub(crate) fn renew_missing_authority(&self, config: &Config) -> Result<()> {
+        if config.certificate.is_none() && [tls::CA, tls::CA_KEY].iter().all(|name| !self.path(name).exists()) {
+            let (ca, ca_key) = tls::new_authority()?;
+            self.write(tls::CA_KEY, SECRET, &ca_key)?;
+            self.write(tls::CA, PUBLIC, &ca)?;
+            tracing::warn!("the certificate authority was missing, so there is a new one; hand out the new {REGISTRY}");
+        }
+        Ok(())
     }
 
     pub(crate) fn admin(&self) -> Result<Admin> {
@@ -135,7 +182,7 @@ impl Home {
         write(&self.path(name), mode, true, &[text])
     }
 
-    fn registry(&self) -> Result<Registry> {
+    pub(crate) fn registry(&self) -> Result<Registry> {
         Registry::from_bytes(self.read(REGISTRY)?.as_bytes())
             .map_err(|fault| Error::content(&self.path(REGISTRY), fault))
     }
@@ -153,7 +200,7 @@ impl Home {
             .map_err(|fault| Error::Usage(format!("cannot make {REGISTRY} from the settings: {fault}")))
     }
 
-    fn parse_log_key(&self, text: &str) -> Result<SigningKey> {
+    pub(crate) fn parse_log_key(&self, text: &str) -> Result<SigningKey> {
         let mut seed = Zeroizing::new([0; 32]);
         match base16ct::mixed::decode(text.trim(), &mut *seed).map(<[u8]>::len) {
             Ok(32) => Ok(SigningKey::from_seed(&seed)),

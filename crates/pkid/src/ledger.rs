@@ -1,4 +1,4 @@
-//! The log in memory, in step with its store. Readers see only what is durable, and never wait for the disk.
+//! The log in memory, in step with its store. Readers see only what is durable, and never wait for a writer.
 
 #[cfg(test)]
 mod tests;
@@ -41,12 +41,22 @@ pub(crate) enum LedgerError {
     Store(#[from] StoreError),
 }
 
+/// The log of a store, for a command that must not write to it.
+pub(crate) fn read_log(store: &Arc<dyn Store>) -> Result<Log, StoreError> {
+    Ok(Ledger::replay(store.clone(), 0)?.log.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
 impl Ledger {
     pub(crate) fn open(store: Arc<dyn Store>, min_free_bytes: u64) -> Result<Self, StoreError> {
+        let ledger = Self::replay(store, min_free_bytes)?;
+        ledger.store.tidy(&ledger.log(), now())?;
+        Ok(ledger)
+    }
+
+    fn replay(store: Arc<dyn Store>, min_free_bytes: u64) -> Result<Self, StoreError> {
         let hot_keys = Mutex::new(LruCache::new(CACHED_KEYS));
         let ledger = Self { store, log: RwLock::default(), writer: Mutex::default(), hot_keys, min_free_bytes };
         ledger.catch_up()?;
-        ledger.store.tidy(&ledger.log(), now())?;
         Ok(ledger)
     }
 
@@ -57,6 +67,11 @@ impl Ledger {
 
     pub(crate) fn store(&self) -> &dyn Store {
         &*self.store
+    }
+
+    /// Learns of all that other daemons have acknowledged so far. It blocks only if the store is shared.
+    pub(crate) fn refresh(&self) -> Result<(), StoreError> {
+        if self.store.is_shared() { self.catch_up() } else { Ok(()) }
     }
 
     /// Appends the entry that `propose` makes of the latest log, with its files, and spends the invite.
@@ -73,7 +88,7 @@ impl Ledger {
             let (index, entry) = self.check(&propose)?;
             match pending.append(index, &entry, invite)? {
                 Outcome::Appended => {
-                    self.extend([entry.clone()])?;
+                    self.extend(index, [entry.clone()])?;
                     return Ok(entry);
                 }
                 Outcome::Overtaken => self.catch_up()?,
@@ -116,9 +131,13 @@ impl Ledger {
         Ok(file)
     }
 
-    /// A key that the log names, and its file. The fingerprint is computed again, but does not cover the proof.
+    /// A key that the log names, and its file, which is byte for byte what was stored.
     pub(crate) fn read_key(&self, fingerprint: Fingerprint) -> Result<(UnprovenKey, Vec<u8>), LedgerError> {
-        let file = self.store.blob(BlobName::Key(fingerprint))?.unwrap_or_default();
+        let file = match self.store.blob(BlobName::Key(fingerprint)) {
+            Ok(None) | Err(StoreError::BadFile(_)) => return Err(LedgerError::LostKey(fingerprint)),
+            Ok(Some(file)) => file,
+            Err(error) => return Err(error.into()),
+        };
         match UnprovenKey::from_bytes(&file) {
             Ok(key) if key.fingerprint() == fingerprint && key.proof().is_some() => Ok((key, file)),
             _ => Err(LedgerError::LostKey(fingerprint)),
@@ -132,20 +151,25 @@ impl Ledger {
         Ok(())
     }
 
-    /// The caller is the only writer.
     fn catch_up(&self) -> Result<(), StoreError> {
         loop {
             let len = self.log().entries().len() as u64;
-            match self.store.entries_from(len, ENTRIES_PER_READ)? {
-                entries if entries.is_empty() => return Ok(()),
-                entries => self.extend(entries)?,
+            let entries = self.store.entries_from(len, ENTRIES_PER_READ)?;
+            let count = entries.len();
+            if count > 0 {
+                self.extend(len, entries)?;
+            }
+            if count < ENTRIES_PER_READ {
+                return Ok(());
             }
         }
     }
 
-    fn extend(&self, entries: impl IntoIterator<Item = Entry>) -> Result<(), StoreError> {
+    /// Another thread may have added some of these already.
+    fn extend(&self, first_index: u64, entries: impl IntoIterator<Item = Entry>) -> Result<(), StoreError> {
         let mut log = self.log.write().unwrap_or_else(PoisonError::into_inner);
-        let appended = entries.into_iter().try_for_each(|entry| log.append(entry));
+        let known = log.entries().len() - first_index as usize;
+        let appended = entries.into_iter().skip(known).try_for_each(|entry| log.append(entry));
         appended.map_err(|rule| StoreError::Damaged(format!("entry {} breaks a rule: {rule}", log.entries().len())))
     }
 }

@@ -7,10 +7,13 @@
 mod api;
 mod commands;
 mod config;
+mod contents;
+mod destination;
 mod error;
 mod home;
 mod ledger;
 mod metrics;
+mod saved;
 mod server;
 mod store;
 mod tls;

@@ -3,26 +3,59 @@
 //! Every call may block. Several daemons may share a store: each keeps the log in memory, and finds out from
 //! [`Outcome::Overtaken`] that it must catch up.
 
+#[cfg(test)]
+mod conformance;
 mod embedded;
 mod files;
+mod postgres;
 
-use std::io;
+use std::sync::Arc;
+use std::{fmt, io};
 
 pub(crate) use embedded::Embedded;
+pub(crate) use files::Files;
+use postgres::Postgres;
+pub(crate) use postgres::{Database, DatabaseOption};
 use swoosh_core::{Fingerprint, Id};
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Entry, Log};
 
+use crate::error;
+use crate::home::Home;
+
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
+
+/// Makes an empty store for a directory that has its `pkid.toml`: in `database`, which the directory then names, or
+/// else embedded. [`Database::check_vacant`] tells beforehand whether a database will do.
+pub(crate) fn create(home: &Home, identity: Hash, database: Option<&Database>) -> error::Result<Arc<dyn Store>> {
+    let Some(database) = database else { return Ok(Arc::new(Embedded::create(&home.store())?)) };
+    home.set_database(database)?;
+    Ok(Arc::new(Postgres::create(database, home.config()?.limits.database_timeout.0, identity)?))
+}
+
+/// Opens a directory's store. An embedded one that a daemon has open gives [`StoreError::Locked`].
+pub(crate) fn open(home: &Home) -> error::Result<Arc<dyn Store>> {
+    let identity = home.log_key()?.verifying_key().identity();
+    let Some(database) = home.database()? else { return Ok(Arc::new(Embedded::open(&home.store())?)) };
+    Ok(Arc::new(Postgres::open(&database, home.config()?.limits.database_timeout.0, identity)?))
+}
 
 /// Whatever a call reports as written has survived a power cut from then on, and no call shows anything less.
 pub(crate) trait Store: Send + Sync {
+    /// Whether other daemons may write to it.
+    fn is_shared(&self) -> bool;
+
     /// Up to `count` consecutive entries from `index` on.
     fn entries_from(&self, index: u64, count: usize) -> Result<Vec<Entry>>;
 
     /// Does the slow part of storing the files of an entry. Any number of threads may be here at once.
     fn begin(&self, blobs: Vec<Blob>) -> Result<Box<dyn Pending + '_>>;
 
+    /// Appends entries of a restored log, all or none. `first_index` must be the number of entries so far. Their files
+    /// go in through [`repair`](Self::repair).
+    fn import(&self, first_index: u64, entries: &[Entry]) -> Result<()>;
+
+    /// `None` if the file is missing, and [`StoreError::BadFile`] if its SHA-256 is not the one that it was stored with.
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>>;
 
     /// Puts back a file that the log names.
@@ -51,7 +84,7 @@ pub(crate) trait Pending {
 #[derive(Debug, PartialEq)]
 pub(crate) enum Outcome {
     Appended,
-    /// Another writer has taken the index. Catch up, check again and retry.
+    /// Another writer has taken the index. Catch up, check again and retry, or drop the [`Pending`]: others may wait.
     Overtaken,
     InviteSpent,
 }
@@ -62,10 +95,32 @@ pub(crate) struct Blob {
     pub(crate) bytes: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BlobName {
     Key(Fingerprint),
     Signature(Hash),
+}
+
+impl BlobName {
+    /// Lets `bytes` pass if they are what was stored. A signature's name is its SHA-256. A key's is not, and does not
+    /// cover its proof, so a store has `recorded` one.
+    fn check(self, bytes: Vec<u8>, recorded: Option<&[u8]>) -> Result<Vec<u8>> {
+        let found = Hash::of(&bytes);
+        match self {
+            Self::Key(_) if recorded == Some(&found.0) => Ok(bytes),
+            Self::Signature(hash) if hash == found => Ok(bytes),
+            _ => Err(StoreError::BadFile(self)),
+        }
+    }
+}
+
+impl fmt::Display for BlobName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(fingerprint) => write!(f, "the key {fingerprint}"),
+            Self::Signature(hash) => write!(f, "the signature {hash}"),
+        }
+    }
 }
 
 /// What a token allows. A spent one is kept until it expires, so that its holder can repeat the request.
@@ -88,6 +143,23 @@ pub(crate) enum StoreError {
     Format(u64),
     #[error("the store is damaged: {0}")]
     Damaged(String),
+    #[error("the file of {0} is damaged")]
+    BadFile(BlobName),
+    #[error("the store's log does not end where the imported entries begin")]
+    Misplaced,
+    #[error("the database holds a registry already, and it is never replaced; choose an empty one")]
+    Occupied,
+    #[error("the database holds no registry; check database.url, or fill a new directory and database with `restore`")]
+    Vacant,
+    #[error("the database holds another registry than this directory's; check database.url")]
+    Foreign,
+    #[error(
+        "the database has gone back in time: its {found} entries do not begin with the {seen} that this daemon has \
+         seen, so nothing more is signed; do not restart the daemon, but `restore` with a later copy of the log"
+    )]
+    RolledBack { seen: u64, found: u64 },
+    #[error("the database cannot be used: {0}")]
+    Database(String),
     #[error("a write to the store has failed, and it takes no more until the daemon is restarted")]
     Halted,
     #[error("the store cannot be read or written: {0}")]
@@ -101,4 +173,8 @@ impl From<io::Error> for StoreError {
             _ => Self::Io(cause),
         }
     }
+}
+
+fn damaged(what: impl Into<String>) -> StoreError {
+    StoreError::Damaged(what.into())
 }

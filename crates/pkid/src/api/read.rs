@@ -68,8 +68,7 @@ impl Api {
 
     pub(super) fn signature(&self, hash: Hash) -> Result<Response> {
         match self.ledger.store().blob(BlobName::Signature(hash))? {
-            Some(signature) if Hash::of(&signature) == hash => Ok(reply::bytes("application/octet-stream", signature)),
-            Some(_) => Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, format!("the signature {hash} is damaged"))),
+            Some(signature) => Ok(reply::bytes("application/octet-stream", signature)),
             None => Err(Refusal::new(StatusCode::NOT_FOUND, "no signature has that hash")),
         }
     }
@@ -101,10 +100,10 @@ impl Api {
         reply::json(StatusCode::OK, &serde_json::json!({ "status": "ok", "writable": self.is_writable() }))
     }
 
-    pub(super) fn report(&self) -> Response {
+    pub(super) fn report(&self, is_reachable: bool) -> Response {
         self.metrics.log_entries.set(self.ledger.log().entries().len() as i64);
         self.metrics.free_bytes.set(self.ledger.store().free_bytes().unwrap_or(0).try_into().unwrap_or(i64::MAX));
-        self.metrics.writable.set(self.is_writable().into());
+        self.metrics.writable.set((is_reachable && self.is_writable()).into());
         reply::bytes(metrics::CONTENT_TYPE, self.metrics.encode())
     }
 

@@ -99,6 +99,7 @@ impl Api {
     }
 
     fn authorize(&self, write: &Write, header: Option<HeaderValue>, address: Address) -> Result<Warrant> {
+        self.ledger.refresh()?;
         let token = header.as_ref().and_then(bearer);
         let fault = match (write, token) {
             (Write::Rotate(id) | Write::Revoke(id), _) if self.ledger.log().account(id).is_none() => {

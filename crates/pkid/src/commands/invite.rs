@@ -1,16 +1,14 @@
 //! `swoosh-pkid invite`.
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use swoosh_core::Id;
-use swoosh_files::StagedFile;
 
 use crate::api::{MAX_INVITE_TTL, MAX_INVITES};
+use crate::destination::Destination;
 use crate::error::{Error, Result, note};
-use crate::home::{self, Home, SECRET};
+use crate::home::{self, Home};
 
 /// Make invites, each of which lets one id register once. The daemon must be running
 #[derive(clap::Args)]
@@ -39,21 +37,18 @@ pub(super) struct Invite {
     out_dir: Option<PathBuf>,
 }
 
-enum Destination {
-    Stdout,
-    /// A device or pipe, which is written to and never replaced.
-    Stream(PathBuf),
-    File(PathBuf),
-}
-
 impl Invite {
     pub(super) fn run(mut self) -> Result<()> {
         self.ids.sort();
         self.ids.dedup();
         let admin = self.home.admin()?;
-        let destinations = self.paths()?.into_iter().map(Destination::check).collect::<Result<Vec<_>>>()?;
+        let destinations = self
+            .paths()?
+            .into_iter()
+            .map(|path| Destination::check(path, "an invite", is_invite))
+            .collect::<Result<Vec<_>>>()?;
         for (invite, destination) in admin.invite(&self.ids, self.ttl, self.replace)?.iter().zip(destinations) {
-            destination.write(&invite.to_toml())?;
+            destination.write_text(&invite.to_toml())?;
             if let Destination::File(path) = destination {
                 let (path, ttl) = (path.display(), humantime::format_duration(self.ttl));
                 note(format_args!("wrote {path}, which lets {} register within {ttl}; keep it secret", invite.id));
@@ -75,33 +70,8 @@ impl Invite {
     }
 }
 
-impl Destination {
-    /// Finds out before any token is made whether it can be written.
-    fn check(path: PathBuf) -> Result<Self> {
-        let is_invite = |text: &str| swoosh_registry::Invite::from_bytes(text.as_bytes()).is_ok();
-        match path.metadata() {
-            _ if path == Path::new("-") => return Ok(Self::Stdout),
-            Ok(found) if found.is_dir() => return Err(Error::io("write", &path)(io::ErrorKind::IsADirectory.into())),
-            Ok(found) if !found.is_file() => return Ok(Self::Stream(path)),
-            Ok(found) if found.len() > 0 && !home::read(&path).is_ok_and(|text| is_invite(&text)) => {
-                return Err(Error::Usage(format!("{} exists and is not an invite; choose another", path.display())));
-            }
-            _ => {}
-        }
-        StagedFile::new(&path, SECRET, true).map_err(Error::io("write", &path))?;
-        Ok(Self::File(path))
-    }
-
-    fn write(&self, text: &str) -> Result<()> {
-        match self {
-            Self::Stdout => io::stdout().write_all(text.as_bytes()).map_err(Error::stdout),
-            Self::Stream(path) => {
-                let stream = File::options().write(true).open(path);
-                stream.and_then(|mut stream| stream.write_all(text.as_bytes())).map_err(Error::io("write", path))
-            }
-            Self::File(path) => home::write(path, SECRET, true, &[text]),
-        }
-    }
+fn is_invite(path: &Path) -> bool {
+    home::read(path).is_ok_and(|text| swoosh_registry::Invite::from_bytes(text.as_bytes()).is_ok())
 }
 
 fn parse_ttl(text: &str) -> Result<Duration, &'static str> {

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::ledger::Ledger;
 use crate::server;
-use crate::store::Embedded;
+use crate::store::{self, Store};
 use crate::tls::{Certificates, RENEWAL_INTERVAL};
 
 const BACKLOG: u32 = 1024;
@@ -50,20 +50,20 @@ impl Serve {
 
         let store = self.open_store()?;
         let config = self.home.config()?;
-        let ledger = Ledger::open(Arc::new(store), config.limits.min_free_bytes)?;
+        let ledger = Ledger::open(store, config.limits.min_free_bytes)?;
         // Dropping the runtime waits for the writes that have begun.
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(64).build();
         runtime.map_err(failed("start threads"))?.block_on(self.serve(config, ledger))
     }
 
-    fn open_store(&self) -> Result<Embedded> {
+    fn open_store(&self) -> Result<Arc<dyn Store>> {
         let home = &self.home;
         if home.is_used() {
-            Ok(Embedded::open(&home.store())?)
+            store::open(home)
         } else if home.has_config() {
-            home.set_up(None)
+            home.set_up(None, None)
         } else if home.is_empty() {
-            home.set_up(Some(&Config::template(self.listen, &[])))
+            home.set_up(Some(&Config::template(self.listen, &[])), None)
         } else {
             let directory = home.path("");
             Err(Error::Usage(format!("{} is neither a registry nor empty; check --dir", directory.display())))
@@ -75,6 +75,7 @@ impl Serve {
         let mut interrupt = signal(SignalKind::interrupt()).map_err(failed("handle signals"))?;
         let (home, wanted) = (self.home, self.listen.unwrap_or(config.listen));
         let (log_key, admin) = (home.log_key()?, home.admin_hash()?);
+        home.renew_missing_authority(&config)?;
         let certificates = Certificates::new(&home, &config)?;
         let (address, listener) = listen(wanted).map_err(failed(&format!("listen on {wanted}")))?;
         home.publish(&config, address.port(), log_key.verifying_key())?;

@@ -12,6 +12,7 @@
 //! | `"c"` | nothing; it is written at creation, and a database without it is refused |
 //! | `"e" ‖ u64(index)` | `Entry::to_bytes`; the indexes run from 0 without a gap |
 //! | `"i" ‖ SHA-256(token)` | `u64(expires) ‖ u8(replace) ‖ u8(spent) ‖ id` |
+//! | `"k" ‖ fingerprint` | the SHA-256 of that key's file |
 //!
 //! Those integers are big-endian, so that sled's order is the log's.
 //!
@@ -25,18 +26,20 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard};
 
 use sled::Batch;
+use swoosh_core::Fingerprint;
 use swoosh_files::StagedFile;
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Entry, Log};
 
 use super::files::Files;
-use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError};
+use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError, damaged};
 use crate::lock;
 
 const FORMAT: u64 = 1;
 const CREATED: &[u8] = b"c";
 const ENTRY: &[u8] = b"e";
 const INVITE: &[u8] = b"i";
+const DIGEST: &[u8] = b"k";
 /// The log is read once, at the start. sled counts only payload here, and takes several times as much.
 const CACHE_BYTES: u64 = 2 << 20;
 
@@ -57,6 +60,7 @@ pub(crate) struct Embedded {
 struct Staged<'a> {
     store: &'a Embedded,
     files: Vec<StagedFile>,
+    digests: Batch,
 }
 
 impl Embedded {
@@ -125,6 +129,17 @@ impl Embedded {
         written.inspect_err(|_| self.halted.store(true, SeqCst))
     }
 
+    fn stage(&self, blobs: &[Blob]) -> Result<Staged<'_>> {
+        let mut staged = Staged { store: self, files: Vec::new(), digests: Batch::default() };
+        for blob in blobs {
+            staged.files.push(self.files.stage(blob)?);
+            if let BlobName::Key(fingerprint) = blob.name {
+                staged.digests.insert(digest_key(fingerprint), &Hash::of(&blob.bytes).0);
+            }
+        }
+        Ok(staged)
+    }
+
     fn sync(&self) -> Result<()> {
         self.db.flush()?;
         Ok(self.db_file.sync_all()?)
@@ -132,6 +147,10 @@ impl Embedded {
 }
 
 impl Store for Embedded {
+    fn is_shared(&self) -> bool {
+        false
+    }
+
     fn entries_from(&self, index: u64, count: usize) -> Result<Vec<Entry>> {
         let mut records = self.db.range(entry_key(index)..);
         let read = |index| {
@@ -143,16 +162,34 @@ impl Store for Embedded {
     }
 
     fn begin(&self, blobs: Vec<Blob>) -> Result<Box<dyn Pending + '_>> {
-        let files = blobs.iter().map(|blob| self.files.stage(blob)).collect::<io::Result<_>>()?;
-        Ok(Box::new(Staged { store: self, files }))
+        Ok(Box::new(self.stage(&blobs)?))
+    }
+
+    fn import(&self, first_index: u64, entries: &[Entry]) -> Result<()> {
+        let writer = self.writer()?;
+        if first_index != self.len.load(SeqCst) {
+            return Err(StoreError::Misplaced);
+        }
+        let mut batch = Batch::default();
+        (first_index..).zip(entries).for_each(|(index, entry)| batch.insert(entry_key(index), entry.to_bytes()));
+        self.write(&writer, batch)?;
+        self.len.store(first_index + entries.len() as u64, SeqCst);
+        Ok(())
     }
 
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>> {
-        Ok(self.files.read(name)?)
+        let recorded = match name {
+            BlobName::Key(fingerprint) => self.db.get(digest_key(fingerprint))?,
+            BlobName::Signature(_) => None,
+        };
+        self.files.read(name)?.map(|bytes| name.check(bytes, recorded.as_deref())).transpose()
     }
 
     fn repair(&self, blob: Blob) -> Result<()> {
-        Ok(self.files.stage(&blob)?.commit()?)
+        let Staged { files, digests, .. } = self.stage(&[blob])?;
+        let writer = self.writer()?;
+        files.into_iter().try_for_each(StagedFile::commit)?;
+        self.write(&writer, digests)
     }
 
     fn invite(&self, token: Hash) -> Result<Option<Invitation>> {
@@ -192,7 +229,7 @@ impl Pending for Staged<'_> {
         if index != self.store.len.load(SeqCst) {
             return Ok(Outcome::Overtaken);
         }
-        let mut batch = Batch::default();
+        let mut batch = self.digests.clone();
         batch.insert(entry_key(index), entry.to_bytes());
         if let Some(token) = invite {
             let Some(open) = self.store.invite(token)?.filter(|invitation| !invitation.spent) else {
@@ -221,6 +258,10 @@ fn entry_key(index: u64) -> Vec<u8> {
     [ENTRY, &index.to_be_bytes()].concat()
 }
 
+fn digest_key(fingerprint: Fingerprint) -> Vec<u8> {
+    [DIGEST, fingerprint.as_bytes()].concat()
+}
+
 fn invite_key(token: Hash) -> Vec<u8> {
     [INVITE, &token.0].concat()
 }
@@ -236,8 +277,4 @@ fn decode(value: &[u8]) -> Result<Invitation> {
         Some(Invitation { id, expires: u64::from_be_bytes(*expires), replace: *replace == 1, spent: *spent != 0 })
     };
     parse().ok_or_else(|| damaged("an invite is unreadable"))
-}
-
-fn damaged(what: impl Into<String>) -> StoreError {
-    StoreError::Damaged(what.into())
 }

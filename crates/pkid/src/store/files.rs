@@ -1,24 +1,23 @@
 //! Keys and signatures as immutable files, each named by its hash.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use swoosh_files::StagedFile;
 use swoosh_registry::Hash;
-use swoosh_registry::log::{Authority, Log};
+use swoosh_registry::log::Log;
 
 use super::{Blob, BlobName};
 
-pub(super) struct Files {
+pub(crate) struct Files {
     keys: PathBuf,
     signatures: PathBuf,
 }
 
 impl Files {
     /// The caller syncs `root`.
-    pub(super) fn open(root: &Path) -> io::Result<Self> {
+    pub(crate) fn open(root: &Path) -> io::Result<Self> {
         let files = Self { keys: root.join("keys"), signatures: root.join("signatures") };
         fs::create_dir_all(&files.keys)?;
         fs::create_dir_all(&files.signatures)?;
@@ -33,7 +32,7 @@ impl Files {
         Ok(staged)
     }
 
-    pub(super) fn read(&self, name: BlobName) -> io::Result<Option<Vec<u8>>> {
+    pub(crate) fn read(&self, name: BlobName) -> io::Result<Option<Vec<u8>>> {
         match File::open(self.path(name)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
             // These bytes are public, so they are taken out of the buffer that would wipe them.
@@ -43,8 +42,7 @@ impl Files {
 
     /// Removes temporary files, and files whose entry was never written.
     pub(super) fn sweep(&self, log: &Log) -> io::Result<()> {
-        let signature = |authority| if let Authority::Key(hash) = authority { Some(hash) } else { None };
-        let signatures: HashSet<_> = log.entries().iter().filter_map(|entry| signature(entry.authority)).collect();
+        let signatures = crate::contents::signatures(log);
         sweep(&self.keys, |hash| log.owner(hash.0.into()).is_some())?;
         sweep(&self.signatures, |hash| signatures.contains(&hash))
     }

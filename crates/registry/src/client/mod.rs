@@ -2,15 +2,18 @@
 
 mod admin;
 mod directory;
+mod remote;
 mod state;
 mod transport;
 mod update;
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
 pub use admin::Admin;
 pub use directory::Directory;
+pub use remote::Remote;
 use state::State;
 use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
 use transport::Transport;
@@ -122,6 +125,12 @@ impl Client {
         }
     }
 
+    /// Writes the signed copy of the log, and the keys that it names as far as they are held, for restoring the registry.
+    /// It sends nothing. The inner result is the output's, with the number of entries written.
+    pub fn export_log(&self, mut output: impl Write) -> Result<io::Result<u64>, Error> {
+        self.state.export(&mut output)
+    }
+
     /// Looks before it sends: a token is spent only on a registry whose log verifies, and only if there is need.
     fn admit(&self, key: &PublicKey, send: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Change, Error> {
         let (id, fingerprint) = (key.id(), key.fingerprint());
@@ -135,6 +144,13 @@ impl Client {
             return Err(Lie::Unrecorded.into());
         }
         Directory::new(self, None).check_own(id, fingerprint)?;
+        let route = format!("/v1/keys/{id}");
+        // A registry that was restored may have the entry but not the file, and anybody can put that back.
+        if change == Change::AlreadyMade
+            && let Err(Error::Unavailable(_)) = self.transport.get(&route)
+        {
+            self.transport.send(Method::PUT, &route, None, key.to_cbor())?;
+        }
         Ok(change)
     }
 

@@ -2,43 +2,31 @@
 
 use std::collections::HashMap;
 
-use swoosh_core::internal::fill_random;
-
 use super::Client;
-use crate::log::{Account, Checkpoint, KeyState, MAX_ENTRIES};
-use crate::wire::{LogPage, PAGE_LEN};
-use crate::{Error, Hash, Lie};
+use crate::log::{Account, KeyState};
+use crate::{Error, Lie};
 
 impl Client {
     /// Saves all new entries or none. The caller holds the state's lock, so that an older head cannot arrive after another
     /// process has saved a newer one and look like a rollback.
     pub(super) fn update(&self, progress: &mut dyn FnMut(u64, u64)) -> Result<(), Error> {
-        let mut nonce = Hash::default();
-        fill_random(&mut nonce.0)?;
-        let checkpoint: Checkpoint = self.transport.get_json(&format!("/v1/checkpoint?nonce={nonce}"))?;
-        let head = checkpoint.verify(self.registry.log_key(), nonce)?;
-
+        let (head, checkpoint) = self.transport.fresh_head(&self.registry)?;
         let mut tree = self.state.tree()?;
         let before = tree.size();
         if head == tree.head() {
             return Ok(());
         } else if head.size < before {
             return Err(Lie::Shrank { before, now: head.size }.into());
-        } else if head.size > MAX_ENTRIES {
-            return Err(Lie::Oversized.into());
         }
 
         self.state.extend(|copy| {
             while tree.size() < head.size {
-                let (start, count) = (tree.size(), PAGE_LEN.min(head.size - tree.size()));
+                let start = tree.size();
                 progress(start - before, head.size - before);
-                let page: LogPage = self.transport.get_json(&format!("/v1/log?start={start}&count={count}"))?;
-                if page.start != start || page.entries.len() as u64 != count {
-                    return Err(Lie::Forked.into());
-                }
+                let entries = self.transport.page(start, head)?;
 
                 let mut accounts = HashMap::new();
-                for (entry, index) in page.entries.iter().zip(start..) {
+                for (entry, index) in entries.iter().zip(start..) {
                     let account =
                         accounts.remove(&entry.id).map_or_else(|| copy.account(&entry.id), |known| Ok(Some(known)))?;
                     let account = Account::after(account, entry).map_err(|violation| Lie::Rule { index, violation })?;

@@ -29,6 +29,8 @@ pub(super) struct Job<'a> {
 
 impl Job<'_> {
     pub(super) fn run(&mut self, write: &Write, body: &[u8]) -> Result<Response> {
+        // The body and the turn may have been long in coming.
+        self.api.ledger.refresh()?;
         let (id, status) = match write {
             Write::Register(id) => (id, self.register(id, body)?),
             Write::Rotate(id) => (id, self.rotate(id, parse(body)?)?),

@@ -1,5 +1,6 @@
 //! What a client remembers, in SQLite: a look-up reads a few pages however long the log is, and every change is atomic.
 
+mod export;
 mod lock;
 
 use std::fs::{DirBuilder, File};

@@ -1,0 +1,105 @@
+//! A backup or an exported log, read as far as its signed log. Its files follow as a stream.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use swoosh_registry::archive::{Fault, Kind, Reader, Record};
+use swoosh_registry::log::{Checkpoint, Entry, Log, VerifyingKey};
+use swoosh_registry::{Hash, Lie};
+use zeroize::Zeroizing;
+
+use crate::contents::{progress, signatures, verify_key};
+use crate::error::{Error, Result};
+use crate::home::BACKED_UP;
+use crate::store::{Blob, BlobName};
+
+pub(crate) struct Saved {
+    path: PathBuf,
+    /// Indexed like [`BACKED_UP`], so no name in an archive ever becomes a path.
+    pub(crate) settings: [Option<Zeroizing<String>>; BACKED_UP.len()],
+    checkpoint: Checkpoint,
+    pub(crate) log: Log,
+    reader: Reader<Box<dyn Read>>,
+    /// The first record after the log.
+    next: Option<Record>,
+}
+
+impl Saved {
+    /// `-` is standard input.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let input: Box<dyn Read> = match path == Path::new("-") {
+            true => Box::new(io::stdin()),
+            false => Box::new(BufReader::new(File::open(path).map_err(Error::io("read", path))?)),
+        };
+        Self::read(path, input)
+    }
+
+    pub(crate) fn read(path: &Path, input: Box<dyn Read>) -> Result<Self> {
+        let damaged = || Error::content(path, Fault::Damaged);
+        let mut reader = Reader::new(input).map_err(failed(path))?;
+        let (mut settings, mut checkpoint, mut log) = ([const { None }; _], None, Log::default());
+        let next = loop {
+            match reader.record().map_err(failed(path))? {
+                Some((Kind::Setting, bytes)) => {
+                    let (name, text) =
+                        str::from_utf8(&bytes).ok().and_then(|text| text.split_once('\0')).ok_or_else(damaged)?;
+                    settings[BACKED_UP.iter().position(|(known, _)| *known == name).ok_or_else(damaged)?] =
+                        Some(text.to_owned().into());
+                }
+                Some((Kind::Checkpoint, bytes)) => checkpoint = serde_json::from_slice(&bytes).ok(),
+                Some((Kind::Entry, bytes)) => {
+                    log.append(Entry::from_bytes(&bytes).ok_or_else(damaged)?).map_err(|_| damaged())?
+                }
+                other => break other,
+            }
+        };
+        Ok(Self { path: path.into(), settings, checkpoint: checkpoint.ok_or_else(damaged)?, log, reader, next })
+    }
+
+    pub(crate) fn setting(&self, name: &str) -> Result<&str> {
+        let found = BACKED_UP.iter().zip(&self.settings).find(|((known, _), _)| *known == name);
+        let text = found.and_then(|(_, text)| text.as_ref());
+        text.map(|text| text.as_str())
+            .ok_or_else(|| Error::content(&self.path, format_args!("it has no {name}, so it is not a backup")))
+    }
+
+    /// Checks that `key` has signed exactly this log.
+    pub(crate) fn verify(&self, key: &VerifyingKey) -> Result<()> {
+        match self.checkpoint.verify(key, self.checkpoint.nonce()) {
+            Ok(head) if head == self.log.head() => Ok(()),
+            Ok(_) => Err(self.contradiction(Lie::Forked)),
+            Err(_) => Err(self.contradiction("its log is not signed by this registry's key")),
+        }
+    }
+
+    pub(crate) fn contradiction(&self, fault: impl ToString) -> Error {
+        Error::Contradiction { file: self.path.display().to_string(), fault: fault.to_string() }
+    }
+
+    /// Verifies each file against `log` and passes it on, to the archive's end.
+    pub(crate) fn each_file(&mut self, log: &Log, mut take: impl FnMut(Blob) -> Result<()>) -> Result<()> {
+        let (signatures, bar) = (signatures(log), progress(ProgressBar::no_length(), "{spinner} {pos} files"));
+        while let Some((kind, mut bytes)) = self.next.take() {
+            let name = match (kind, Hash::of(&bytes)) {
+                (Kind::Signature, hash) if signatures.contains(&hash) => Ok(BlobName::Signature(hash)),
+                (Kind::Signature, _) => Err("the log does not name a signature".into()),
+                _ => verify_key(log, &bytes).map(BlobName::Key),
+            };
+            let name = name.map_err(|fault| Error::content(&self.path, format_args!("{}: {fault}", Fault::Damaged)))?;
+            take(Blob { name, bytes: std::mem::take(&mut bytes) })?;
+            bar.inc(1);
+            self.next = self.reader.record().map_err(failed(&self.path))?;
+        }
+        bar.finish_and_clear();
+        Ok(())
+    }
+}
+
+fn failed(path: &Path) -> impl Fn(Fault) -> Error {
+    move |fault| match fault {
+        Fault::Io(cause) => Error::io("read", path)(cause),
+        fault => Error::content(path, fault),
+    }
+}

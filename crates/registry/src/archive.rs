@@ -1,0 +1,159 @@
+//! The container of backups and of exported logs, which `docs/backup.md` defines. The format is stable. This module
+//! serves the project's programs, and is **no part of the interface**.
+
+use std::io::{self, Read, Write};
+
+use aws_lc_rs::digest::{Context, SHA256};
+use zeroize::Zeroizing;
+
+pub use crate::client::Remote;
+
+/// How every archive starts, whatever its version.
+pub const MAGIC: &[u8; 15] = b"swoosh-archive\0";
+const VERSION: u8 = 1;
+const END: u8 = 0;
+const MAX_RECORD_LEN: usize = swoosh_core::MAX_FILE_LEN;
+
+/// What a record holds. Records come in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// A file of the daemon's directory: its name, a zero byte and its text.
+    Setting = 1,
+    /// The signed head, in JSON.
+    Checkpoint = 2,
+    /// One leaf of the log.
+    Entry = 3,
+    /// A public key's file.
+    Key = 4,
+    /// The signature of a rotation or revocation.
+    Signature = 5,
+}
+
+/// Why an archive cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Fault {
+    #[error(transparent)]
+    Io(io::Error),
+    #[error("this is not a backup or an exported log")]
+    NotAnArchive,
+    #[error("the archive has version {0}; a newer release may know it")]
+    Version(u8),
+    #[error("the archive is cut short")]
+    CutShort,
+    #[error("the archive is damaged")]
+    Damaged,
+}
+
+/// Writes records as they come. Without [`finish`](Self::finish), the result reads as cut short.
+pub struct Writer<W> {
+    output: W,
+    digest: Context,
+}
+
+impl<W: Write> Writer<W> {
+    /// Writes the magic and the version.
+    pub fn new(output: W) -> io::Result<Self> {
+        let mut writer = Self { output, digest: Context::new(&SHA256) };
+        writer.put(&[MAGIC, &[VERSION]])?;
+        Ok(writer)
+    }
+
+    /// Writes one record.
+    pub fn add(&mut self, kind: Kind, bytes: &[u8]) -> io::Result<()> {
+        self.put(&[&[kind as u8], &(bytes.len() as u32).to_le_bytes(), bytes])
+    }
+
+    /// Ends the archive with the hash of all of it.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.put(&[&[END]])?;
+        self.output.write_all(self.digest.finish().as_ref())?;
+        self.output.flush()
+    }
+
+    fn put(&mut self, parts: &[&[u8]]) -> io::Result<()> {
+        parts.iter().inspect(|part| self.digest.update(part)).try_for_each(|part| self.output.write_all(part))
+    }
+}
+
+/// A record's kind and content, which may be secret.
+pub type Record = (Kind, Zeroizing<Vec<u8>>);
+
+/// Reads one record at a time.
+pub struct Reader<R> {
+    input: R,
+    digest: Context,
+    last: Kind,
+}
+
+impl<R: Read> Reader<R> {
+    /// Reads the magic and the version.
+    pub fn new(input: R) -> Result<Self, Fault> {
+        let mut reader = Self { input, digest: Context::new(&SHA256), last: Kind::Setting };
+        match reader.array() {
+            Ok(magic) if magic == *MAGIC => {}
+            Err(Fault::Io(cause)) => return Err(Fault::Io(cause)),
+            _ => return Err(Fault::NotAnArchive),
+        }
+        match reader.array()? {
+            [VERSION] => Ok(reader),
+            [other] => Err(Fault::Version(other)),
+        }
+    }
+
+    /// The next record, or `None` at an end that shows all before it to be whole.
+    pub fn record(&mut self) -> Result<Option<Record>, Fault> {
+        let [tag] = self.array()?;
+        if tag == END {
+            let expected = self.digest.clone().finish();
+            let is_whole =
+                self.array::<32>()? == expected.as_ref() && matches!(self.array::<1>(), Err(Fault::CutShort));
+            return if is_whole { Ok(None) } else { Err(Fault::Damaged) };
+        }
+        let kinds = [Kind::Setting, Kind::Checkpoint, Kind::Entry, Kind::Key, Kind::Signature];
+        self.last = kinds.into_iter().find(|&kind| kind as u8 == tag && kind >= self.last).ok_or(Fault::Damaged)?;
+        let len = u32::from_le_bytes(self.array()?) as usize;
+        if len > MAX_RECORD_LEN {
+            return Err(Fault::Damaged);
+        }
+        let mut bytes = Zeroizing::new(vec![0; len]);
+        self.fill(&mut bytes)?;
+        Ok(Some((self.last, bytes)))
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+        let mut bytes = [0; N];
+        self.fill(&mut bytes).map(|()| bytes)
+    }
+
+    fn fill(&mut self, bytes: &mut [u8]) -> Result<(), Fault> {
+        let classify = |cause: io::Error| {
+            if cause.kind() == io::ErrorKind::UnexpectedEof { Fault::CutShort } else { Fault::Io(cause) }
+        };
+        self.input.read_exact(bytes).map_err(classify)?;
+        self.digest.update(bytes);
+        Ok(())
+    }
+}
+
+#[test]
+fn every_cut_flip_or_extension_is_noticed() {
+    fn read(bytes: &[u8]) -> Result<Vec<(Kind, Vec<u8>)>, Fault> {
+        let mut reader = Reader::new(bytes)?;
+        std::iter::from_fn(|| reader.record().transpose())
+            .map(|record| record.map(|(kind, bytes)| (kind, bytes.to_vec())))
+            .collect()
+    }
+    let (records, mut bytes) = (vec![(Kind::Checkpoint, b"head".to_vec()), (Kind::Entry, Vec::new())], Vec::new());
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    records.iter().for_each(|(kind, bytes)| writer.add(*kind, bytes).unwrap());
+    writer.finish().unwrap();
+
+    assert_eq!(read(&bytes).unwrap(), records);
+    assert!(read(&[&bytes[..], &[0]].concat()).is_err());
+    for at in 0..bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 1;
+        assert!(read(&bytes[..at]).is_err() && read(&flipped).is_err(), "byte {at}");
+    }
+}

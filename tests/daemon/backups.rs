@@ -1,0 +1,249 @@
+//! `backup`, `restore` and `check`, and the stored formats that later releases must go on opening.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use swoosh_registry::log::Action;
+use tempfile::TempDir;
+
+use crate::cluster::Cluster;
+use crate::daemon::Daemon;
+use crate::keys::{Key, alice, bob, member};
+use crate::site::Site;
+
+/// Where an operator keeps archives, and where Bob keeps his key and his state.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    #[track_caller]
+    fn expect(&self, command: &mut Command, arguments: &str, status: i32) -> String {
+        let output = command.current_dir(&self.0).args(arguments.split_whitespace()).output().unwrap();
+        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
+        said
+    }
+
+    #[track_caller]
+    fn pkid(&self, daemon: &Daemon, command: &str, arguments: &str, status: i32) -> String {
+        self.expect(&mut daemon.command(command), arguments, status)
+    }
+
+    #[track_caller]
+    fn swoosh(&self, daemon: &Daemon, key: &Key, arguments: &str, status: i32) -> String {
+        fs::write(self.path("key"), key.secret.to_cbor()).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_swoosh"));
+        command.env_clear().env("HOME", self.0.path()).env("SWOOSH_KEY_FILE", "key");
+        self.expect(command.env("SWOOSH_REGISTRY", daemon.path("registry.toml")), arguments, status)
+    }
+
+    /// The registry that takes the place of `old`, on its port.
+    #[track_caller]
+    fn restore(&self, old: &mut Daemon, arguments: &str) -> (Site, String) {
+        let mut daemon = old.successor();
+        let said = self.pkid(&daemon, "restore", arguments, 0);
+        daemon.restart();
+        (daemon.into(), said)
+    }
+}
+
+/// Alice, Bob and member 0 are in `old.backup`. After it, member 0 is revoked, and members 1 and 2 register.
+fn outdated_backup() -> (Desk, Site) {
+    let (desk, site) = (Desk::new(), Site::start(""));
+    [alice(0), bob(), member(0)].into_iter().for_each(|key| site.enrol(key));
+    site.rotate("alice", None, &alice(0).rotation(site.identity(), alice(1))).is(200);
+    assert!(desk.pkid(&site.daemon, "backup", "-o old.backup", 0).contains("holds the log's secret key"));
+    assert_eq!(fs::metadata(desk.path("old.backup")).unwrap().permissions().mode() & 0o777, 0o600);
+
+    site.revoke(member(0).id(), None, member(0).revocation()).is(200);
+    [member(1), member(2)].into_iter().for_each(|key| site.enrol(key));
+    desk.swoosh(&site.daemon, bob(), "sync member-01", 0);
+    (desk, site)
+}
+
+#[test]
+fn a_later_log_keeps_a_revocation_and_clients_carry_on() {
+    let (desk, mut old) = outdated_backup();
+    let (derived, open_invite) =
+        (desk.swoosh(&old.daemon, bob(), "derive --peer-id alice", 0), old.invite("member-03"));
+    let entries = old.entries();
+    old.daemon.kill();
+    desk.swoosh(&old.daemon, bob(), "export-log -o latest.log", 0);
+
+    let (site, said) = desk.restore(&mut old.daemon, "--log latest.log old.backup");
+    assert_eq!((site.entries(), site.daemon.registry()), (entries, old.daemon.registry()));
+    site.http.get(&member(0).route()).problem(410);
+    desk.swoosh(&site.daemon, bob(), "derive --peer-id member-00", 5);
+    assert_eq!(desk.swoosh(&site.daemon, bob(), "derive --peer-id alice", 0), derived);
+    site.register(member(3), &open_invite).problem(401);
+
+    // Bob held the key of member 1. Nobody held that of member 2, until its owner registers again.
+    site.serves(member(1));
+    assert!(said.contains("member-02") && !said.contains("member-01"), "{said}");
+    site.http.get(&member(2).route()).problem(503);
+    desk.swoosh(&site.daemon, member(2), "register", 0);
+    desk.pkid(&site.daemon, "check", "", 0);
+}
+
+#[test]
+fn a_new_log_is_adopted_only_when_told_and_revocations_stay() {
+    let (desk, mut old) = outdated_backup();
+    let (site, _) = desk.restore(&mut old.daemon, "--new-log old.backup");
+    assert_ne!(site.identity(), old.identity());
+    desk.swoosh(&old.daemon, bob(), "derive --peer-id alice", 7);
+    desk.swoosh(&site.daemon, bob(), "derive --peer-id alice", 0);
+    site.serves(member(0));
+    desk.swoosh(&site.daemon, bob(), "derive --peer-id member-00", 5);
+}
+
+#[test]
+fn after_a_theft_every_secret_of_the_backup_can_be_replaced() {
+    let (desk, mut old) = outdated_backup();
+    let mut daemon = old.daemon.successor();
+    desk.pkid(&daemon, "restore", "--new-log old.backup", 0);
+    ["admin.hash", "ca.key", "ca.pem"].into_iter().for_each(|name| fs::remove_file(daemon.path(name)).unwrap());
+    daemon.restart();
+
+    let site = Site::from(daemon);
+    assert_ne!(site.daemon.registry().ca(), old.daemon.registry().ca());
+    site.revoke("alice", Some(&old.daemon.admin_token()), &[]).problem(401);
+    site.revoke("alice", Some(&site.daemon.admin_token()), &[]).is(200);
+    site.serves(bob());
+}
+
+#[test]
+fn a_restore_that_is_refused_leaves_nothing() {
+    let (desk, site) = outdated_backup();
+    desk.pkid(&site.daemon, "backup", "-o new.backup", 0);
+    desk.pkid(&Daemon::start(), "backup", "-o foreign.backup", 0);
+    desk.swoosh(&site.daemon, bob(), "export-log -o latest.log", 0);
+    let mut bytes = fs::read(desk.path("old.backup")).unwrap();
+    fs::write(desk.path("cut.backup"), &bytes[..bytes.len() - 40]).unwrap();
+    bytes[500_000] ^= 1;
+    fs::write(desk.path("flipped.backup"), bytes).unwrap();
+
+    let (fork, _) = desk.restore(&mut Daemon::stopped(), "--log old.backup old.backup");
+    fork.enrol(member(3));
+    desk.pkid(&fork.daemon, "backup", "-o fork.backup", 0);
+
+    let target = Daemon::stopped();
+    for (arguments, status, cause) in [
+        ("old.backup", 2, "--new-log"),
+        ("--log old.backup new.backup", 7, "older"),
+        ("--log latest.log fork.backup", 7, "forked"),
+        ("--log foreign.backup old.backup", 7, "not signed"),
+        ("--new-log latest.log", 3, "not a backup"),
+        ("--new-log key", 3, "not a backup"),
+        ("--new-log cut.backup", 3, "cut short"),
+        ("--new-log flipped.backup", 3, "damaged"),
+    ] {
+        assert!(desk.pkid(&target, "restore", arguments, status).contains(cause), "{arguments}");
+        assert_eq!(target.directory().read_dir().into_iter().flatten().count(), 0, "{arguments}");
+    }
+    assert!(desk.pkid(&site.daemon, "restore", "--new-log old.backup", 2).contains("not empty"));
+    assert!(desk.pkid(&site.daemon, "backup", "-o key", 2).contains("not a backup"));
+}
+
+#[test]
+fn check_finds_a_damaged_key_which_is_never_served() {
+    let (desk, mut site) = (Desk::new(), Site::start(""));
+    [alice(0), bob()].into_iter().for_each(|key| site.enrol(key));
+    let path = site.daemon.path(format!("store/keys/{}", alice(0).public.fingerprint()));
+    for damaged in [alice(0).with_bad_proof(), alice(0).file[..1000].to_vec(), bob().file.clone()] {
+        fs::write(&path, damaged).unwrap();
+        site.http.get("/v1/keys/alice").problem(503);
+        let said = desk.pkid(&site.daemon, "check", "", 3);
+        assert!(said.contains("of alice is damaged") && !said.contains("of bob"), "{said}");
+    }
+    desk.pkid(&site.daemon, "backup", "-o partial.backup", 3);
+    site.daemon.kill();
+    assert!(desk.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
+    fs::write(path, &alice(0).file).unwrap();
+    desk.pkid(&site.daemon, "check", "", 0);
+
+    let (restored, said) = desk.restore(&mut site.daemon, "--log partial.backup partial.backup");
+    assert!(said.contains("the key of alice"));
+    restored.serves(bob());
+}
+
+#[test]
+fn a_registry_moves_to_postgres_and_back() {
+    let Some(cluster) = Cluster::start() else { return };
+    let (desk, mut first) = outdated_backup();
+    first.daemon.kill();
+    desk.pkid(&first.daemon, "backup", "-o 1.backup", 0);
+    let bytes = fs::read(desk.path("1.backup")).unwrap();
+    fs::write(desk.path("cut.backup"), &bytes[..bytes.len() - 1]).unwrap();
+    desk.pkid(&Daemon::stopped(), "restore", &format!("--database {} --new-log cut.backup", cluster.url()), 3);
+
+    let (mut second, _) =
+        desk.restore(&mut first.daemon, &format!("--database {} --log 1.backup 1.backup", cluster.url()));
+    second.enrol(member(3));
+    desk.swoosh(&first.daemon, bob(), "sync", 0);
+    desk.pkid(&second.daemon, "backup", "-o 2.backup", 0);
+
+    let entries = second.entries();
+    let (third, _) = desk.restore(&mut second.daemon, "--log 2.backup 2.backup");
+    assert_eq!(third.entries(), entries);
+    [alice(1), member(3)].into_iter().for_each(|key| third.serves(key));
+    desk.swoosh(&first.daemon, bob(), "sync", 0);
+}
+
+fn sample(name: &str) -> String {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name).display().to_string()
+}
+
+/// Each sample holds one registry, in which `sample` has registered and been revoked.
+#[track_caller]
+fn assert_is_the_sample(mut daemon: Daemon) {
+    daemon.admin("check", &[]);
+    daemon.restart();
+    let site = Site::from(daemon);
+    let entries = site.entries();
+    assert_eq!(entries.iter().map(|entry| entry.action).collect::<Vec<_>>(), [Action::Register, Action::Revoke]);
+    site.http.get("/v1/keys/sample").problem(410);
+    site.http.get(&format!("/v1/fingerprints/{}", entries[0].fingerprint)).is(200);
+    site.enrol(bob());
+}
+
+fn unpacked_sample() -> Daemon {
+    let daemon = Daemon::stopped();
+    fs::create_dir(daemon.directory()).unwrap();
+    assert!(
+        Command::new("tar")
+            .args(["-xzf", &sample("store-v1.tar.gz"), "-C"])
+            .arg(daemon.directory())
+            .status()
+            .unwrap()
+            .success()
+    );
+    daemon
+}
+
+#[test]
+fn the_samples_of_version_1_open() {
+    assert_is_the_sample(unpacked_sample());
+    let restored = Daemon::stopped();
+    restored.admin("restore", &["--log", &sample("exported-v1.log"), &sample("registry-v1.backup")]);
+    assert_is_the_sample(restored);
+}
+
+#[test]
+fn the_sample_database_of_version_1_opens() {
+    let Some(cluster) = Cluster::start() else { return };
+    let load = format!("gunzip -c '{}' | psql -qX -v ON_ERROR_STOP=1 {}", sample("database-v1.sql.gz"), cluster.url());
+    assert!(Command::new("sh").args(["-c", &load]).output().unwrap().status.success());
+    let daemon = unpacked_sample();
+    fs::remove_dir_all(daemon.path("store")).unwrap();
+    fs::write(daemon.path("database.url"), cluster.url()).unwrap();
+    assert_is_the_sample(daemon);
+}
