@@ -3,6 +3,7 @@
 mod keccak;
 mod multiply;
 mod small_field;
+mod toeplitz;
 
 use crate::Avx2;
 
@@ -26,5 +27,12 @@ impl Avx2 {
     pub fn combine(self, out: &mut [u32], rows: &[u32], stride: usize, factors: &[u32]) {
         // SAFETY: the token proves AVX2.
         unsafe { small_field::combine(out, rows, stride, factors) }
+    }
+
+    /// `out[i]` = Σⱼ `diagonals[64 + i − j]`·`vector[j]` mod 2¹⁶.
+    #[inline]
+    pub fn toeplitz(self, diagonals: &[u16; 128], vector: &[u16; 64]) -> [u16; 64] {
+        // SAFETY: the token proves AVX2.
+        unsafe { toeplitz::product(diagonals, vector) }
     }
 }

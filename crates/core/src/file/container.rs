@@ -10,7 +10,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 use zeroize::Zeroizing;
 
-use crate::Malformed;
+use crate::{Id, Malformed};
 
 /// RFC 8949's mark of self-described CBOR.
 const TAG: u64 = 55799;
@@ -117,6 +117,12 @@ impl Fields {
         }
     }
 
+    /// Takes the required field `id`. People may type capitals, but a file has one spelling.
+    pub fn id(&mut self) -> Result<Id, Malformed> {
+        let text = self.text("id")?;
+        text.parse().ok().filter(|id: &Id| id.as_str() == text).ok_or_else(|| Malformed::InvalidField("id".into()))
+    }
+
     /// Takes a required number.
     pub fn number(&mut self, name: &'static str) -> Result<u64, Malformed> {
         match self.require(name)? {
@@ -125,23 +131,22 @@ impl Fields {
         }
     }
 
-    /// Takes required bytes of a fixed length.
-    pub fn array<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Malformed> {
+    /// Takes required bytes of any length.
+    pub fn bytes(&mut self, name: &'static str) -> Result<Zeroizing<Vec<u8>>, Malformed> {
         match self.require(name)? {
-            Value::Bytes(bytes) if bytes.len() == N => Ok(*bytes.first_chunk().expect("N bytes")),
+            Value::Bytes(bytes) => Ok(bytes),
             _ => Err(Malformed::InvalidField(name.into())),
         }
     }
 
+    /// Takes required bytes of a fixed length.
+    pub fn array<const N: usize>(&mut self, name: &'static str) -> Result<[u8; N], Malformed> {
+        self.bytes(name)?.as_slice().try_into().map_err(|_| Malformed::InvalidField(name.into()))
+    }
+
     /// Bytes that may be absent, and need no wiping.
     pub fn public_bytes(&mut self, name: &'static str) -> Result<Option<Vec<u8>>, Malformed> {
-        if !self.has(name) {
-            return Ok(None);
-        }
-        match self.require(name)? {
-            Value::Bytes(mut bytes) => Ok(Some(std::mem::take(&mut bytes))),
-            _ => Err(Malformed::InvalidField(name.into())),
-        }
+        self.has(name).then(|| Ok(std::mem::take(&mut *self.bytes(name)?))).transpose()
     }
 
     /// Whether the field is present and not yet taken.

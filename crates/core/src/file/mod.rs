@@ -61,8 +61,5 @@ fn read_spec(fields: &mut Fields) -> Result<KeySpec, Malformed> {
 fn read_suite_and_id(fields: &mut Fields) -> Result<(Suite, Id), Malformed> {
     let suite = fields.text("suite")?;
     let suite = suite.parse().map_err(|_| Malformed::UnknownSuite(container::excerpt(&suite)))?;
-    // People may type capitals, but a file has one spelling.
-    let text = fields.text("id")?;
-    let id = text.parse().ok().filter(|id: &Id| id.as_str() == text);
-    Ok((suite, id.ok_or_else(|| Malformed::InvalidField("id".into()))?))
+    Ok((suite, fields.id()?))
 }

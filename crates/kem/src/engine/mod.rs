@@ -1,0 +1,50 @@
+//! Each family's implementation, behind one trait over standard bytes.
+
+mod frodo;
+mod ml_kem;
+mod smaug;
+mod sntrup;
+
+use std::panic::RefUnwindSafe;
+
+use rand_core::CryptoRng;
+use swoosh_core::internal::Wiped;
+
+pub(crate) use self::ml_kem::MlKem;
+pub(crate) use self::smaug::Smaug;
+pub(crate) use self::sntrup::Sntrup;
+use crate::Kind;
+
+/// Every key and ciphertext that an engine is given has its stated length and, once it is put to use, is valid.
+pub(crate) trait Engine: Sync + RefUnwindSafe {
+    fn facts(&self) -> Facts;
+
+    /// The secret key, and the public one.
+    fn generate(&self, rng: &mut dyn CryptoRng) -> (Wiped<u8>, Vec<u8>);
+
+    /// The ciphertext, and the secret.
+    fn encapsulate(&self, public: &[u8], rng: &mut dyn CryptoRng) -> (Vec<u8>, Wiped<u8>);
+
+    fn decapsulate(&self, secret: &[u8], ciphertext: &[u8]) -> Wiped<u8>;
+
+    /// Whatever the standard asks to be checked besides the length.
+    fn is_valid(&self, _: Kind, _: &[u8]) -> bool {
+        true
+    }
+
+    /// The secret key, if the standard has a short form of it and `bytes`, of any length, is one.
+    fn expand_seed(&self, _bytes: &[u8]) -> Option<Wiped<u8>> {
+        None
+    }
+}
+
+pub(crate) struct Facts {
+    pub(crate) family: &'static str,
+    pub(crate) release: &'static str,
+    pub(crate) secret_key_len: usize,
+    pub(crate) public_key_len: usize,
+    pub(crate) ciphertext_len: usize,
+    pub(crate) shared_secret_len: usize,
+}
+
+const CHECKED: &str = "keys and ciphertexts are checked when they are read";

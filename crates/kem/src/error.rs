@@ -1,0 +1,53 @@
+//! What can go wrong. No message quotes a secret.
+
+use std::fmt;
+
+use swoosh_core::Malformed;
+
+use crate::Scheme;
+
+/// Any failure of this crate.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error(transparent)]
+    Malformed(#[from] Malformed),
+    #[error("this is a {found}, where a {expected} belongs")]
+    OtherKind { found: Kind, expected: Kind },
+    #[error("no scheme is called {0:?}")]
+    UnknownScheme(String),
+    #[error("{name} is not offered: {reason}")]
+    UnsafeScheme { name: &'static str, reason: &'static str },
+    #[error("the file is for release {found:?} of {scheme}, and only {:?} is known here", scheme.release())]
+    OtherRelease { scheme: Scheme, found: String },
+    #[error("a {kind} of {scheme} has {} bytes, not {found}", scheme.len_of(*kind))]
+    Length { scheme: Scheme, kind: Kind, found: usize },
+    #[error("this is not a valid {kind} of {scheme}")]
+    Invalid { scheme: Scheme, kind: Kind },
+    #[error("the {0} is damaged: its checksum does not match")]
+    Damaged(Kind),
+    #[error("the ciphertext is of {ciphertext}, but the key is of {key}")]
+    OtherScheme { key: Scheme, ciphertext: Scheme },
+    #[error("the system's random number generator is not available")]
+    Randomness,
+}
+
+/// The three things that a KEM stores or sends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Kind {
+    SecretKey,
+    PublicKey,
+    Ciphertext,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::SecretKey => "secret key",
+            Self::PublicKey => "public key",
+            Self::Ciphertext => "ciphertext",
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! Keys, ciphertexts and secrets of any scheme. Each holds its scheme's standard bytes, which have been checked.
+
+use std::fmt;
+
+use rand_core::CryptoRng;
+use swoosh_core::internal::{Wiped, scrubbing_stack};
+
+use crate::{Error, Kind, Scheme};
+
+/// A secret key. It is wiped on drop.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SecretKey {
+    scheme: Scheme,
+    bytes: Wiped<u8>,
+}
+
+/// A public key.
+#[derive(Clone, PartialEq, Eq)]
+pub struct PublicKey {
+    scheme: Scheme,
+    bytes: Vec<u8>,
+}
+
+/// What the sender sends.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Ciphertext {
+    scheme: Scheme,
+    bytes: Vec<u8>,
+}
+
+/// What both parties get. It is wiped on drop, and compares in constant time.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SharedSecret(Wiped<u8>);
+
+impl Scheme {
+    /// Makes a new key pair.
+    pub fn generate(self) -> Result<(SecretKey, PublicKey), Error> {
+        with_system_rng(|rng| self.generate_with(rng))
+    }
+
+    /// [`generate`](Self::generate) with the caller's randomness.
+    pub fn generate_with(self, mut rng: &mut (impl CryptoRng + ?Sized)) -> (SecretKey, PublicKey) {
+        let (secret, public) = self.engine.generate(&mut rng);
+        (SecretKey { scheme: self, bytes: secret }, PublicKey { scheme: self, bytes: public })
+    }
+
+    fn check(self, kind: Kind, bytes: &[u8]) -> Result<(), Error> {
+        if bytes.len() != self.len_of(kind) {
+            return Err(Error::Length { scheme: self, kind, found: bytes.len() });
+        }
+        if self.engine.is_valid(kind, bytes) { Ok(()) } else { Err(Error::Invalid { scheme: self, kind }) }
+    }
+}
+
+impl SecretKey {
+    /// Reads the scheme's standard bytes. For ML-KEM that is the decapsulation key of FIPS 203, or its seed of 64 bytes.
+    pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
+        scrubbing_stack(|| {
+            let bytes = scheme.engine.expand_seed(bytes).unwrap_or_else(|| Wiped::copy_of(bytes));
+            scheme.check(Kind::SecretKey, &bytes).map(|()| Self { scheme, bytes })
+        })
+    }
+
+    /// The sender's secret. If the ciphertext was altered or is for another key of the same scheme, the result is an
+    /// unrelated secret and no error.
+    pub fn decapsulate(&self, ciphertext: &Ciphertext) -> Result<SharedSecret, Error> {
+        if ciphertext.scheme != self.scheme {
+            return Err(Error::OtherScheme { key: self.scheme, ciphertext: ciphertext.scheme });
+        }
+        Ok(SharedSecret(scrubbing_stack(|| self.scheme.engine.decapsulate(&self.bytes, &ciphertext.bytes))))
+    }
+}
+
+impl PublicKey {
+    /// Reads the scheme's standard bytes.
+    pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
+        scheme.check(Kind::PublicKey, bytes).map(|()| Self { scheme, bytes: bytes.into() })
+    }
+
+    /// Makes a fresh secret, and the ciphertext that carries it to this key's owner.
+    pub fn encapsulate(&self) -> Result<(Ciphertext, SharedSecret), Error> {
+        with_system_rng(|rng| self.encapsulate_with(rng))
+    }
+
+    /// [`encapsulate`](Self::encapsulate) with the caller's randomness.
+    pub fn encapsulate_with(&self, mut rng: &mut (impl CryptoRng + ?Sized)) -> (Ciphertext, SharedSecret) {
+        let (bytes, secret) = self.scheme.engine.encapsulate(&self.bytes, &mut rng);
+        (Ciphertext { scheme: self.scheme, bytes }, SharedSecret(secret))
+    }
+}
+
+impl Ciphertext {
+    /// Reads the scheme's standard bytes.
+    pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
+        scheme.check(Kind::Ciphertext, bytes).map(|()| Self { scheme, bytes: bytes.into() })
+    }
+}
+
+impl SharedSecret {
+    /// The secret itself.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+macro_rules! accessors {
+    ($($name:ident),*) => {$(
+        impl $name {
+            /// The scheme that it belongs to.
+            pub fn scheme(&self) -> Scheme {
+                self.scheme
+            }
+
+            /// The scheme's standard bytes, which name neither the scheme nor its release.
+            pub fn as_raw(&self) -> &[u8] {
+                &self.bytes
+            }
+        }
+    )*};
+}
+
+accessors!(SecretKey, PublicKey, Ciphertext);
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PublicKey").field("scheme", &self.scheme).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Ciphertext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ciphertext").field("scheme", &self.scheme).finish_non_exhaustive()
+    }
+}
+
+/// The libraries take a generator that cannot fail, so the system's, which can, only seeds one.
+fn with_system_rng<T>(operation: impl FnOnce(&mut chacha20::ChaCha20Rng) -> T) -> Result<T, Error> {
+    scrubbing_stack(|| {
+        let mut seed = [0; 32];
+        swoosh_core::internal::fill_random(&mut seed).map_err(|_| Error::Randomness)?;
+        Ok(operation(&mut rand_core::SeedableRng::from_seed(seed)))
+    })
+}

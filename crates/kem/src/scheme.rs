@@ -1,0 +1,140 @@
+//! The schemes on offer, and those that are refused.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+
+use frodo_kem_rs::Algorithm as Frodo;
+use ml_kem::{MlKem512, MlKem768, MlKem1024};
+use sntrup::{Sntrup653Params, Sntrup761Params, Sntrup857Params, Sntrup953Params, Sntrup1013Params, Sntrup1277Params};
+use swoosh_core::internal::excerpt;
+
+use crate::engine::{Engine, MlKem, Smaug, Sntrup};
+use crate::smaug::{T128, T192, T256, Timer};
+use crate::{Error, Kind};
+
+/// A KEM with one choice of parameters. Get one by parsing its name, or from [`Scheme::ALL`].
+///
+/// Parsing ignores case, hyphens and underscores, so `ML-KEM-768` and `mlkem768` both name `ml-kem-768`.
+#[derive(Clone, Copy)]
+pub struct Scheme {
+    name: &'static str,
+    category: u8,
+    pub(crate) engine: &'static dyn Engine,
+}
+
+/// How the names of the refused schemes start, their proper name, and the reason.
+const REFUSED: [(&[&str], &str, &str); 2] = [
+    (&["sidh", "sike"], "SIDH (SIKE)", "it was broken in 2022, and its keys can be recovered on a laptop"),
+    (
+        &["classicmceliece", "mceliece"],
+        "Classic McEliece",
+        "estimates for recovering its keys are below NIST category 1 (ePrint 2026/1630 and 2026/1984)",
+    ),
+];
+
+impl Scheme {
+    /// Every scheme, by family and then by strength.
+    pub const ALL: &[Self] = &[
+        Self::new("ml-kem-512", 1, &MlKem::<MlKem512>::NEW),
+        Self::new("ml-kem-768", 3, &MlKem::<MlKem768>::NEW),
+        Self::new("ml-kem-1024", 5, &MlKem::<MlKem1024>::NEW),
+        Self::new("smaug-t128", 1, &Smaug(T128)),
+        Self::new("smaug-t192", 3, &Smaug(T192)),
+        Self::new("smaug-t256", 5, &Smaug(T256)),
+        Self::new("timer", 1, &Smaug(Timer)),
+        Self::new("frodokem-640-aes", 1, &Frodo::FrodoKem640Aes),
+        Self::new("frodokem-640-shake", 1, &Frodo::FrodoKem640Shake),
+        Self::new("frodokem-976-aes", 3, &Frodo::FrodoKem976Aes),
+        Self::new("frodokem-976-shake", 3, &Frodo::FrodoKem976Shake),
+        Self::new("frodokem-1344-aes", 5, &Frodo::FrodoKem1344Aes),
+        Self::new("frodokem-1344-shake", 5, &Frodo::FrodoKem1344Shake),
+        Self::new("sntrup653", 1, &Sntrup::<Sntrup653Params>::NEW),
+        Self::new("sntrup761", 2, &Sntrup::<Sntrup761Params>::NEW),
+        Self::new("sntrup857", 3, &Sntrup::<Sntrup857Params>::NEW),
+        Self::new("sntrup953", 4, &Sntrup::<Sntrup953Params>::NEW),
+        Self::new("sntrup1013", 4, &Sntrup::<Sntrup1013Params>::NEW),
+        Self::new("sntrup1277", 5, &Sntrup::<Sntrup1277Params>::NEW),
+    ];
+
+    const fn new(name: &'static str, category: u8, engine: &'static dyn Engine) -> Self {
+        Self { name, category, engine }
+    }
+
+    /// The name in files and on the command line.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// The release of the scheme's specification. Files carry it, because a later one may give other bytes.
+    pub fn release(self) -> &'static str {
+        self.engine.facts().release
+    }
+
+    /// The kind of problem that it rests on.
+    pub fn family(self) -> &'static str {
+        self.engine.facts().family
+    }
+
+    /// The NIST category, 1 to 5, that its authors claim.
+    pub fn claimed_category(self) -> u8 {
+        self.category
+    }
+
+    /// The length of a bare key or ciphertext, in bytes.
+    pub fn len_of(self, kind: Kind) -> usize {
+        let facts = self.engine.facts();
+        match kind {
+            Kind::SecretKey => facts.secret_key_len,
+            Kind::PublicKey => facts.public_key_len,
+            Kind::Ciphertext => facts.ciphertext_len,
+        }
+    }
+
+    /// The length of a shared secret, in bytes.
+    pub fn shared_secret_len(self) -> usize {
+        self.engine.facts().shared_secret_len
+    }
+}
+
+impl FromStr for Scheme {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let plain = |name: &str| name.replace(['-', '_', ' '], "").to_ascii_lowercase();
+        let wanted = plain(name);
+        if let Some(&(_, name, reason)) =
+            REFUSED.iter().find(|(starts, ..)| starts.iter().any(|start| wanted.starts_with(start)))
+        {
+            return Err(Error::UnsafeScheme { name, reason });
+        }
+        let found = Self::ALL.iter().find(|scheme| plain(scheme.name) == wanted);
+        found.copied().ok_or_else(|| Error::UnknownScheme(excerpt(name)))
+    }
+}
+
+impl PartialEq for Scheme {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Scheme {}
+
+impl Hash for Scheme {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl fmt::Display for Scheme {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl fmt::Debug for Scheme {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Scheme({self})")
+    }
+}

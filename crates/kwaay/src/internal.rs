@@ -1,0 +1,29 @@
+//! For the project's benchmark, fuzzing and constant-time check. **It is no part of the interface**, and changes without
+//! notice.
+
+use swoosh_core::PublicKey;
+
+pub use crate::frodokex::{CIPHERTEXT_LEN, PUBLIC_KEY_LEN, Receiver, Sender};
+pub use crate::protocol::Coins;
+use crate::{Error, Hello, Identity, Offer, Prekey, SessionKey};
+
+/// [`Identity::offer`] with the caller's randomness.
+pub fn offer_with(own: &Identity<'_>, coins: Coins) -> Result<(Offer, Prekey), Error> {
+    own.offer_with(coins)
+}
+
+/// [`Identity::start`] with the caller's randomness.
+pub fn start_with(
+    own: &Identity<'_>,
+    peer: &PublicKey,
+    offer: &Offer,
+    coins: Coins,
+) -> Result<(Hello, SessionKey), Error> {
+    own.check_offer(peer, offer)?;
+    own.send(offer, coins)
+}
+
+/// Whether `bytes` are a whole prekey file.
+pub fn is_prekey(bytes: &[u8]) -> bool {
+    crate::store::decode(bytes).is_ok()
+}

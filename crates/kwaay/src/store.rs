@@ -1,0 +1,143 @@
+//! Prekeys on disk: one file each, which is destroyed before its secret is put to use.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::path::{Path, PathBuf};
+
+use subtle::ConstantTimeEq;
+use swoosh_core::internal::{Format, Item, Wiped, open, scrubbing_stack};
+use swoosh_core::{MAX_FILE_LEN, Malformed};
+use swoosh_files::{StagedFile, read_bounded};
+use zeroize::Zeroizing;
+
+use crate::hash::hash;
+use crate::messages::{read_prekey, write_around_prekey};
+use crate::protocol::{Coins, offer_of};
+use crate::{CheckedHello, Error, Identity, OfferId, Prekey, SessionKey};
+
+const PREKEY: Format = Format { type_name: "swoosh-session-prekey", pem_label: "SWOOSH SESSION PREKEY", version: 1 };
+
+/// A directory of prekeys, which any number of processes may share.
+///
+/// Keep it out of backups and snapshots. A copy of a prekey undoes the forward secrecy of its sessions, and lets it be
+/// used twice.
+#[derive(Clone, Debug)]
+pub struct PrekeyStore {
+    directory: PathBuf,
+}
+
+impl PrekeyStore {
+    /// Touches nothing yet. The directory is made, with mode 0700, when the first prekey is kept.
+    pub fn new(directory: impl Into<PathBuf>) -> Self {
+        Self { directory: directory.into() }
+    }
+
+    /// Moves `prekey` to disk, durably. Publish its offer only afterwards.
+    pub fn keep(&self, prekey: Prekey) -> Result<(), Error> {
+        let path = self.path(prekey.offer());
+        let write = || {
+            create_durably(&std::path::absolute(&self.directory)?)?;
+            let staged = StagedFile::new(&path, 0o600, false)?;
+            staged.file().write_all(&encode(&prekey))?;
+            staged.commit()
+        };
+        write().map_err(|cause| Error::Store { path: self.directory.clone(), cause })
+    }
+
+    /// [`Prekey::accept`] with the prekey that the batch names, which is first destroyed on disk, durably.
+    ///
+    /// The prekey stays only if the batch is refused on public grounds: it is empty, mixes offers, has two hellos from
+    /// one sender or one from the receiver's id, or the offer is not `own`'s.
+    pub fn accept(&self, own: &Identity<'_>, batch: &[CheckedHello]) -> Result<Vec<Option<SessionKey>>, Error> {
+        let offer = offer_of(batch)?;
+        let held = Held::lock(self.path(offer))?;
+        let prekey = decode(&held.content).map_err(|cause| Error::StoredPrekey { path: held.path.clone(), cause })?;
+        prekey.check_batch(own, batch)?;
+        held.destroy()?;
+        prekey.accept(own, batch)
+    }
+
+    /// Destroys the prekey of `offer` unused, so that no hello for it can ever be opened.
+    pub fn withdraw(&self, offer: OfferId) -> Result<(), Error> {
+        Held::lock(self.path(offer))?.destroy()
+    }
+
+    fn path(&self, offer: OfferId) -> PathBuf {
+        self.directory.join(format!("{offer}.prekey"))
+    }
+}
+
+/// A prekey's file, under an exclusive lock until this is dropped.
+struct Held {
+    path: PathBuf,
+    file: File,
+    content: Zeroizing<Vec<u8>>,
+}
+
+impl Held {
+    fn lock(path: PathBuf) -> Result<Self, Error> {
+        let opened = File::options().read(true).write(true).open(&path).and_then(|file| {
+            file.lock()?;
+            Ok((read_bounded(file.try_clone()?, MAX_FILE_LEN)?, file))
+        });
+        match opened {
+            // Whoever had the lock before has destroyed it, and may have crashed before removing it.
+            Ok((content, _)) if content.iter().all(|&byte| byte == 0) => Err(Error::Spent),
+            Ok((content, file)) => Ok(Self { path, file, content }),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(Error::Spent),
+            Err(cause) => Err(Error::Store { path, cause }),
+        }
+    }
+
+    /// The zeros reach hard links and waiting processes, and, where a file system writes in place, the disk.
+    fn destroy(self) -> Result<(), Error> {
+        let destroy = || {
+            self.file.write_all_at(&vec![0; self.content.len()], 0)?;
+            self.file.sync_all()?;
+            fs::remove_file(&self.path)?;
+            sync_parent(&self.path)
+        };
+        destroy().map_err(|cause| Error::Store { path: self.path.clone(), cause })
+    }
+}
+
+fn create_durably(directory: &Path) -> io::Result<()> {
+    let missing: Vec<_> = directory.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
+    DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
+    missing.into_iter().try_for_each(sync_parent)
+}
+
+fn sync_parent(path: &Path) -> io::Result<()> {
+    File::open(std::path::absolute(path)?.parent().unwrap_or(path))?.sync_all()
+}
+
+fn encode(prekey: &Prekey) -> Zeroizing<Vec<u8>> {
+    let check = checksum(prekey);
+    let owner = [("fingerprint", Item::Bytes(prekey.owner.as_bytes()))];
+    let secret = [
+        ("split-seed", Item::Bytes(&prekey.coins.split)),
+        ("kem-seed", Item::Bytes(&prekey.coins.kem)),
+        ("check", Item::Bytes(&check)),
+    ];
+    Zeroizing::new(write_around_prekey(PREKEY, &owner, &prekey.public, &secret))
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> Result<Prekey, Malformed> {
+    scrubbing_stack(|| {
+        let (_, mut fields) = open(bytes, &[PREKEY])?;
+        let (owner, public) = (fields.array("fingerprint")?.into(), read_prekey(&mut fields, true)?);
+        let split = Wiped::copy_of(&fields.array::<32>("split-seed")?);
+        let kem = Wiped::copy_of(&fields.array::<64>("kem-seed")?);
+        let (prekey, check) = (Prekey { owner, public, coins: Coins { split, kem } }, fields.array::<16>("check")?);
+        fields.finish()?;
+        if checksum(&prekey).ct_eq(&check).into() { Ok(prekey) } else { Err(Malformed::Damaged) }
+    })
+}
+
+/// Damage to the KEM seed or the signature would otherwise give a wrong key and no error.
+fn checksum(Prekey { owner, public, coins }: &Prekey) -> [u8; 16] {
+    scrubbing_stack(|| {
+        hash("kwaay prekey check", &[owner.as_bytes(), &public.keys(), &public.signature, &coins.split, &coins.kem])
+    })
+}
