@@ -17,12 +17,14 @@ for backend in portable avx2; do
     check "$backend"
 done
 
-for leak in branch index; do
-    status=0
-    report=$(check avx2 "leak-$leak" 2>&1) || status=$?
-    if [[ $status != "$leak_status" || $report != *"leak_by_$leak"* ]]; then
-        printf 'the planted %s was not caught:\n%s\n' "$leak" "$report" >&2
-        exit 1
-    fi
-    echo "caught the planted $leak"
+for scheme in swoosh smaug kwaay; do
+    for leak in branch index; do
+        status=0
+        report=$(check avx2 "leak-$leak" "$scheme" 2>&1) || status=$?
+        if [[ $status != "$leak_status" || $report != *"leak_by_$leak"* ]]; then
+            printf 'the %s planted after %s was not caught:\n%s\n' "$leak" "$scheme" "$report" >&2
+            exit 1
+        fi
+        echo "caught the $leak planted after $scheme"
+    done
 done

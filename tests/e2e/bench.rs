@@ -30,3 +30,16 @@ fn the_table_gives_each_time_as_a_ratio_to_x25519() {
         }
     }
 }
+
+#[test]
+fn all_adds_every_scheme_and_the_split_kem() {
+    let sandbox = Sandbox::empty();
+    let (report, list) = (sandbox.run("bench --all --json").json(), sandbox.run("kem list --json").json());
+    let kems = report["kems"].as_array().unwrap();
+    assert_eq!(kems.len(), list.as_array().unwrap().len());
+    for (kem, listed) in kems.iter().zip(list.as_array().unwrap()) {
+        assert_eq!((&kem["name"], &kem["public_key_bytes"]), (&listed["name"], &listed["public_key_bytes"]));
+        assert!(["keygen", "encaps", "decaps"].iter().all(|name| kem["microseconds"][name].as_f64().unwrap() > 0.0));
+    }
+    assert!(report["kwaay"]["microseconds"]["frodokex_sender_keygen"].as_f64().unwrap() > 0.0);
+}

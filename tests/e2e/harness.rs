@@ -70,6 +70,11 @@ pub(crate) fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// A file that a release wrote.
+pub(crate) fn sample(name: &str) -> Vec<u8> {
+    fs::read(repository().join("tests/samples").join(name)).unwrap()
+}
+
 /// The same text as editors, shells and mail programs save it.
 pub(crate) fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     let crlf = text.replace('\n', "\r\n");

@@ -127,7 +127,7 @@ fn the_stored_samples_are_still_read_and_written() {
     let sandbox = Sandbox::empty();
     sandbox.write("seed", SAMPLE_SEED);
     for (name, option) in [("secret-key-v1.cbor", ""), ("secret-key-v1.pem", "--armor")] {
-        let sample = fs::read(repository().join("tests/samples").join(name)).unwrap();
+        let sample = crate::harness::sample(name);
         sandbox.write(name, &sample);
         assert!(
             sandbox

@@ -11,6 +11,7 @@ mod harness;
 mod input;
 mod inspect;
 mod install;
+mod kem;
 mod keygen;
 mod liar;
 mod lies;
@@ -20,6 +21,7 @@ mod passphrase;
 mod passwd;
 mod prompt;
 mod registry_files;
+mod session;
 mod state;
 #[allow(dead_code, reason = "the tests of the daemon use the rest")]
 #[path = "../daemon/tools.rs"]

@@ -160,7 +160,7 @@ fn a_damaged_or_newer_state_is_an_error_and_is_kept() {
 #[test]
 fn the_sample_of_version_1_is_understood() {
     let (liar, sandbox) = Liar::with_members();
-    let sample = fs::read(repository().join("tests/samples/state-v1.sqlite")).unwrap();
+    let sample = crate::harness::sample("state-v1.sqlite");
     sandbox.write(&format!("{STATE}/state.sqlite"), sample);
     sandbox.refuses("list", 7, "had 4 entries");
     liar.register(&CAROL);

@@ -6,7 +6,9 @@ mod derive;
 mod encrypt;
 mod export_log;
 mod fetch;
+mod handover;
 mod inspect;
+mod kem;
 mod keygen;
 mod list;
 mod passwd;
@@ -14,6 +16,7 @@ mod pubkey;
 mod register;
 mod revoke;
 mod rotate;
+mod session;
 mod sync;
 mod transfer;
 mod verify;
@@ -48,6 +51,8 @@ pub(crate) enum Command {
     Rotate(rotate::Rotate),
     Revoke(revoke::Revoke),
     ExportLog(export_log::ExportLog),
+    Kem(kem::Kem),
+    Session(session::Session),
     Bench(bench::Bench),
     #[command(after_help = Completions::examples("swoosh"))]
     Completions(Completions),
@@ -73,6 +78,8 @@ impl Command {
             Self::Rotate(command) => command.run(),
             Self::Revoke(command) => command.run(),
             Self::ExportLog(command) => command.run(),
+            Self::Kem(command) => command.run(),
+            Self::Session(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::Completions(command) => Output::stdout(&Inputs::none())?.write(command.script(Cli::command())),
             Self::Man(command) => command.write(Cli::command()).map_err(|cause| Error::write(&command.out_dir, cause)),

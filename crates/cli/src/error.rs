@@ -1,16 +1,21 @@
 //! Failures, their exit statuses, and everything that goes to standard error.
 
 mod envelope;
+mod kem;
+mod kinds;
 mod registry;
+mod session;
 
 use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
 use swoosh_core::{Fingerprint, Id, Malformed, Refusal};
+use swoosh_kem::Scheme;
 use swoosh_program::print_line;
 use swoosh_registry::Error as RegistryError;
 
+pub(crate) use self::kinds::type_found;
 use crate::{input, output, passphrase};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -53,6 +58,8 @@ pub(crate) enum Error {
     OutputIsInput { name: String },
     #[error("{name} is named for two outputs")]
     OutputsCollide { name: String },
+    #[error("{name} would get both the secret and the file for the peer")]
+    SecretSharesOutput { name: String },
     #[error("{name}: another peer has the id {id} too, so neither gets a file")]
     SharedId { name: String, id: Id },
     #[error("{name} will not be replaced: it {why}")]
@@ -76,18 +83,24 @@ pub(crate) enum Error {
     Read { name: String, cause: io::Error },
     #[error("cannot write to {name}: {cause}")]
     Write { name: String, cause: io::Error },
+    #[error("neither HOME nor XDG_STATE_HOME is set, so there is no directory for the secrets of offers")]
+    NoState,
     #[error("the reader closed the pipe")]
     ClosedPipe,
 
     #[error("{subject}: {cause}")]
     Core { subject: String, cause: swoosh_core::Error },
+    #[error("{name}: this is {found}, where {expected} belongs")]
+    Misplaced { name: String, found: &'static str, expected: &'static str, hint: &'static str },
+    #[error("{name}: this is not {expected}")]
+    NotA { name: String, expected: &'static str, hint: &'static str },
     #[error("{name}: not a seed, which is exactly 64 hex digits")]
     BadSeed { name: String },
     #[error("{name}: the key's fingerprint is {found}, not {expected}")]
     WrongFingerprint { name: String, found: Fingerprint, expected: Fingerprint },
     #[error("{name} invites {invited}, but the key belongs to {owner}")]
     InviteForAnother { name: String, invited: Id, owner: Id },
-    #[error("{}{cause}", subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default())]
+    #[error("{}{cause}", prefix(subject))]
     Registry { subject: Option<String>, cause: RegistryError },
     #[error("{name}: {cause}")]
     Encrypted { name: String, cause: swoosh_envelope::Error },
@@ -95,6 +108,16 @@ pub(crate) enum Error {
     OtherSender { name: String, peer: String, id: Id, claimed: Fingerprint },
     #[error("the sender's key {fingerprint} is revoked, so the file may not be from {id}")]
     RevokedSender { id: Id, fingerprint: Fingerprint },
+    #[error("{name}: {cause}")]
+    Kem { name: String, cause: swoosh_kem::Error },
+    #[error("{name} is of {found}, not of {expected}")]
+    OtherScheme { name: String, found: Scheme, expected: Scheme },
+    #[error("{}{cause}", prefix(subject))]
+    Session { subject: Option<String>, cause: swoosh_kwaay::Error },
+    #[error("{name} claims to be from the key {fingerprint} of {id}, which is not among the peers")]
+    UnnamedSender { name: String, id: Id, fingerprint: Fingerprint },
+    #[error("{name} is not signed by {id}, so it gives no key")]
+    VoidHello { name: String, id: Id },
     /// Closes a run over many inputs, each of whose failures has been reported already.
     #[error("{failed} of {total} failed")]
     SomeFailed { failed: usize, total: usize, status: Status },
@@ -102,7 +125,12 @@ pub(crate) enum Error {
 
 impl Error {
     pub(crate) fn about(subject: impl Into<String>, cause: swoosh_core::Error) -> Self {
-        Self::Core { subject: subject.into(), cause }
+        let subject = subject.into();
+        let misplaced = match &cause {
+            swoosh_core::Error::Malformed(fault) => kinds::misplaced(&subject, "a Swoosh key", fault),
+            _ => None,
+        };
+        misplaced.unwrap_or(Self::Core { subject, cause })
     }
 
     pub(crate) fn registry(subject: impl Into<String>, cause: RegistryError) -> Self {
@@ -147,6 +175,7 @@ impl Error {
             | Self::StreamReadTwice { .. }
             | Self::OutputIsInput { .. }
             | Self::OutputsCollide { .. }
+            | Self::SecretSharesOutput { .. }
             | Self::Exists { .. }
             | Self::HoldsKey { .. }
             | Self::SecretNamedPublic { .. }
@@ -154,17 +183,24 @@ impl Error {
             | Self::NoKey
             | Self::SameKey { .. }
             | Self::BinaryToTerminal { .. } => Status::Usage,
-            Self::Read { .. } | Self::Write { .. } => Status::System,
+            Self::Read { .. } | Self::Write { .. } | Self::NoState => Status::System,
             Self::ClosedPipe => Status::ClosedPipe,
             Self::Core { cause: swoosh_core::Error::Usage(_), .. } => Status::Usage,
             Self::Core { cause: swoosh_core::Error::Randomness, .. } => Status::System,
             Self::Core { .. }
+            | Self::Misplaced { .. }
+            | Self::NotA { .. }
+            | Self::OtherScheme { .. }
+            | Self::UnnamedSender { .. }
+            | Self::VoidHello { .. }
             | Self::BadSeed { .. }
             | Self::WrongFingerprint { .. }
             | Self::InviteForAnother { .. } => Status::Refused,
             Self::Encrypted { .. } | Self::OtherSender { .. } => Status::Refused,
             Self::RevokedSender { .. } => Status::Revoked,
             Self::Registry { cause, .. } => registry::status(cause),
+            Self::Kem { cause, .. } => kem::status(cause),
+            Self::Session { cause, .. } => session::status(cause),
             Self::SomeFailed { status, .. } => *status,
         }
     }
@@ -220,6 +256,13 @@ impl Error {
             }
             Self::RevokedSender { .. } => "--allow-revoked decrypts it, if you know that it is older than any theft",
             Self::Registry { cause, .. } => return registry::hint(cause),
+            Self::Misplaced { hint, .. } | Self::NotA { hint, .. } => hint,
+            Self::SecretSharesOutput { .. } => "name another file with -o or with --secret-output",
+            Self::NoState => "set XDG_STATE_HOME to a private directory that is not backed up",
+            Self::Kem { cause, .. } => kem::hint(cause)?,
+            Self::Session { cause, .. } => session::hint(cause)?,
+            Self::UnnamedSender { .. } => "the offer is still unspent; name that key too, or leave the hello out",
+            Self::VoidHello { .. } => "the offer is spent; that sender must start again from a new one",
             _ => return None,
         };
         Some(hint.to_owned())
@@ -248,6 +291,10 @@ impl Failures {
     }
 }
 
+fn prefix(subject: &Option<String>) -> String {
+    subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default()
+}
+
 fn hint_for_malformed(fault: &Malformed) -> &'static str {
     match fault {
         Malformed::SecretKeyFound => "use the .pub file, which `swoosh pubkey` can make again, and share only that",
@@ -255,7 +302,8 @@ fn hint_for_malformed(fault: &Malformed) -> &'static str {
         Malformed::UnknownVersion(_) | Malformed::UnknownSuite(_) | Malformed::UnknownType(_) => "upgrade swoosh",
         Malformed::Damaged => "restore the file from a backup",
         Malformed::WebPage => "download the file itself, not the page that shows it",
-        Malformed::NotAKey | Malformed::ForeignKey | Malformed::TooLarge => {
+        Malformed::TooLarge => "check the file's name",
+        Malformed::NotAKey | Malformed::ForeignKey => {
             "check the file's name; `swoosh keygen` makes the keys that swoosh reads"
         }
         _ => "get a fresh, whole copy of the file",

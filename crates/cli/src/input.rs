@@ -98,8 +98,7 @@ pub(crate) fn public_key(path: &Path) -> Result<PublicKey> {
 }
 
 pub(crate) fn unproven_key(path: &Path) -> Result<UnprovenKey> {
-    let bytes = read(path, MAX_FILE_LEN).map_err(|cause| Error::read(path, cause))?;
-    UnprovenKey::from_bytes(&bytes).map_err(|cause| Error::about(name(path), cause))
+    UnprovenKey::from_bytes(&read_file(path)?).map_err(|cause| Error::about(name(path), cause))
 }
 
 pub(crate) fn seed(path: &Path) -> Result<Seed> {
@@ -118,13 +117,23 @@ pub(crate) fn registry_file<T>(
 
 /// Whether an argument is the text of a secret key, an invite or a revocation certificate.
 pub(crate) fn is_secret_file(word: &str) -> bool {
-    ["BEGIN SWOOSH SECRET KEY", "BEGIN SWOOSH SEALED KEY"].iter().any(|mark| word.contains(mark))
+    ["BEGIN SWOOSH SECRET KEY", "BEGIN SWOOSH SEALED KEY", "BEGIN SWOOSH KEM SECRET KEY"]
+        .iter()
+        .any(|mark| word.contains(mark))
         || (["token =", "\"swoosh-revocation\""].iter().any(|mark| word.contains(mark)) && may_hold_secret(word))
 }
 
 /// Whether a file holds a key. That includes keys we cannot use: damaged, newer, or another tool's in PEM.
 pub(crate) fn holds_key(path: &Path) -> io::Result<bool> {
-    const MARKS: [&str; 4] = ["swoosh-secret-key", "swoosh-sealed-key", "swoosh-public-key", " KEY-----"];
+    const MARKS: [&str; 7] = [
+        "swoosh-secret-key",
+        "swoosh-sealed-key",
+        "swoosh-public-key",
+        "swoosh-kem-secret-key",
+        "swoosh-kem-public-key",
+        "swoosh-session-prekey",
+        " KEY-----",
+    ];
     let bytes = read(path, MAX_FILE_LEN)?;
     let text = text(&bytes);
     Ok(MARKS.iter().any(|mark| text.contains(mark)) || KeyFile::from_bytes(&bytes).is_ok())
@@ -137,7 +146,7 @@ fn seed_from_hex(digits: &str) -> Option<Seed> {
 }
 
 /// Does not quote a name that may be the secret itself.
-fn read_secret(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
+pub(crate) fn read_secret(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
     read(path, limit).map_err(|cause| {
         let word = path.to_string_lossy();
         let is_pasted = cause.kind() == io::ErrorKind::NotFound && !word.contains(['/', '.']) && may_hold_secret(&word);
@@ -145,11 +154,16 @@ fn read_secret(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
     })
 }
 
+/// Reads as much as a key or a message may have, and one byte more.
+pub(crate) fn read_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    read(path, MAX_FILE_LEN).map_err(|cause| Error::read(path, cause))
+}
+
 pub(crate) fn read(path: &Path, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
     read_bounded(open(path)?, limit)
 }
 
-fn open(path: &Path) -> io::Result<File> {
+pub(crate) fn open(path: &Path) -> io::Result<File> {
     // Reading the descriptor itself keeps secrets out of the buffer of `io::Stdin`, which is never wiped.
     if is_stdin(path) { io::stdin().as_fd().try_clone_to_owned().map(File::from) } else { File::open(path) }
 }

@@ -1,6 +1,8 @@
 //! Writing. A file appears whole or not at all; a device or a pipe is written to and never replaced.
 
 mod bulk;
+mod key_files;
+mod secret;
 mod unnamed;
 
 use std::fs::{self, File};
@@ -12,6 +14,8 @@ pub(crate) use swoosh_files::printable;
 use swoosh_files::{StagedFile, Which};
 
 pub(crate) use self::bulk::{Bulk, enlarge_pipe};
+pub(crate) use self::key_files::KeyFiles;
+pub(crate) use self::secret::Format;
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
 
@@ -132,14 +136,15 @@ impl Output {
         matches!(self.sink, Sink::File(_))
     }
 
-    /// Whether both lead to one stream, or would become one file.
+    /// Whether both lead to one stream, would become one file, or one would replace the file behind the other.
     pub(crate) fn coincides_with(&self, other: &Self) -> bool {
+        let existing = |sink: &Sink| match sink {
+            Sink::Stream(stream) => stream.metadata(),
+            Sink::File(staged) => staged.target().metadata(),
+        };
         match (&self.sink, &other.sink) {
             (Sink::File(a), Sink::File(b)) => a.target() == b.target(),
-            (Sink::Stream(a), Sink::Stream(b)) => {
-                matches!((a.metadata(), b.metadata()), (Ok(a), Ok(b)) if input::same_file(&a, &b))
-            }
-            _ => false,
+            (a, b) => matches!((existing(a), existing(b)), (Ok(a), Ok(b)) if input::same_file(&a, &b)),
         }
     }
 

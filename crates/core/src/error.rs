@@ -33,7 +33,7 @@ pub enum Malformed {
     CutShort,
     #[error("this is not a swoosh key")]
     NotAKey,
-    #[error("this is a web page, not a key")]
+    #[error("this is a web page")]
     WebPage,
     #[error("this is another tool's key or certificate, not a swoosh key")]
     ForeignKey,
@@ -51,7 +51,7 @@ pub enum Malformed {
     Label,
     #[error("the file is damaged: it is not well-formed CBOR")]
     Cbor,
-    #[error("there are stray bytes after the key")]
+    #[error("there are stray bytes at the end of the file")]
     TrailingBytes,
     #[error("the file has the unknown type {0:?}")]
     UnknownType(String),

@@ -3,7 +3,7 @@
 
 use swoosh_core::PublicKey;
 
-pub use crate::frodokex::{CIPHERTEXT_LEN, PUBLIC_KEY_LEN, Receiver, Sender};
+pub use crate::frodokex::{Receiver, Sender};
 pub use crate::protocol::Coins;
 use crate::{Error, Hello, Identity, Offer, Prekey, SessionKey};
 
@@ -23,7 +23,7 @@ pub fn start_with(
     own.send(offer, coins)
 }
 
-/// Whether `bytes` are a whole prekey file.
-pub fn is_prekey(bytes: &[u8]) -> bool {
-    crate::store::decode(bytes).is_ok()
+/// The prekey in a file of a store, if it is whole.
+pub fn read_prekey(bytes: &[u8]) -> Option<Prekey> {
+    crate::store::decode(bytes).ok()
 }

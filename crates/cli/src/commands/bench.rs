@@ -1,6 +1,7 @@
 //! `swoosh bench`
 
 mod operations;
+mod others;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,6 +11,7 @@ use serde::Serialize;
 use swoosh_core::Backend;
 
 use self::operations::{OPERATIONS, Parties, YARDSTICK};
+use self::others::Others;
 use crate::error::Result;
 use crate::input::Inputs;
 use crate::output::Output;
@@ -17,6 +19,7 @@ use crate::output::Output;
 const EXAMPLES: &str = "\
 Examples:
   swoosh bench                                   a table, for the fastest backend of this CPU
+  swoosh bench --all                             every KEM and K-Waay too
   SWOOSH_BACKEND=portable swoosh bench --json    one line of JSON, for the portable backend";
 
 /// The operations take short turns, so that a busy spell of the machine falls on all of them alike.
@@ -27,6 +30,10 @@ const TOTAL: Duration = Duration::from_secs(6);
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Bench {
+    /// Also time every KEM and K-Waay, and set the sizes and times side by side
+    #[arg(long)]
+    all: bool,
+
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
@@ -35,7 +42,7 @@ pub(crate) struct Bench {
 impl Bench {
     pub(super) fn run(self) -> Result<()> {
         let mut stdout = Output::stdout(&Inputs::none())?;
-        let report = Report::measure();
+        let report = Report::measure(self.all.then(Others::new));
         if self.json { stdout.write_json(&report) } else { stdout.write(report.to_string()) }
     }
 }
@@ -45,21 +52,24 @@ struct Report {
     backend: String,
     microseconds: Fastest,
     default_suite_microseconds: Fastest,
+    #[serde(flatten)]
+    others: Option<Others>,
 }
 
 impl Report {
-    fn measure() -> Self {
+    fn measure(mut others: Option<Others>) -> Self {
         let (peers, one_sided, default_suite) = (operations::peers(), Parties::one_sided(), Parties::default_suite());
         let (mut microseconds, mut default_suite_microseconds) = (Fastest::default(), Fastest::default());
-        let start = Instant::now();
-        while start.elapsed() < TOTAL {
+        let (start, total) = (Instant::now(), if others.is_some() { 2 * TOTAL } else { TOTAL });
+        while start.elapsed() < total {
             peers.iter().for_each(|(name, operation)| microseconds.take_turn(name, operation));
             for operation in &OPERATIONS {
                 microseconds.take_turn(operation.name, || (operation.run)(&one_sided));
                 default_suite_microseconds.take_turn(operation.name, || (operation.run)(&default_suite));
             }
+            others.iter_mut().for_each(Others::take_turns);
         }
-        Self { backend: Backend::current().to_string(), microseconds, default_suite_microseconds }
+        Self { backend: Backend::current().to_string(), microseconds, default_suite_microseconds, others }
     }
 }
 
@@ -83,7 +93,7 @@ impl fmt::Display for Report {
         {
             writeln!(f, "{name:17} {time:13.1} µs {:8.1} X", time / x25519)?;
         }
-        Ok(())
+        self.others.iter().try_for_each(|others| others.write(f, &self.default_suite_microseconds))
     }
 }
 

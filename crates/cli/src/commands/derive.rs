@@ -7,16 +7,14 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use base64ct::{Base64, Encoding};
 use clap::builder::RangedU64ValueParser;
 use swoosh_core::{DerivedKey, Fingerprint, Id, SecretKey};
-use zeroize::Zeroizing;
 
 use self::out_dir::OutDir;
 use super::{KeyOption, OutputOptions};
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
-use crate::output::{Access, Content};
+use crate::output::{Access, Format};
 use crate::peer::many::{Attempt, Peers};
 
 const EXAMPLES: &str = "\
@@ -107,35 +105,4 @@ impl Derive {
 
 fn length_parser() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(DerivedKey::MIN_LEN as u64..=DerivedKey::MAX_LEN as u64)
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Hex,
-    Base64,
-    Raw,
-}
-
-impl Format {
-    fn content(self) -> Content {
-        match self {
-            Self::Hex | Self::Base64 => Content::Text,
-            Self::Raw => Content::Binary { text_option: "--format hex" },
-        }
-    }
-
-    /// Both encoders run in constant time.
-    fn encode(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
-        Zeroizing::new(match self {
-            Self::Hex => base16ct::lower::encode_string(key).into_bytes(),
-            Self::Base64 => Base64::encode_string(key).into_bytes(),
-            Self::Raw => key.to_vec(),
-        })
-    }
-
-    /// The key by itself, as a line if it is text.
-    fn file(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
-        let end: &[u8] = if matches!(self, Self::Raw) { b"" } else { b"\n" };
-        Zeroizing::new([&self.encode(key), end].concat())
-    }
 }

@@ -46,7 +46,7 @@ impl Fetch {
         let directory = self.lookup.directory(&client)?;
         warn_of_own_changes(&directory)?;
         let key = self.key(&directory).map_err(|cause| Error::of_peer(&self.id, cause))?;
-        super::pubkey::write(&mut output, &key, self.armor)?;
+        output.write(super::pubkey::encode(&key, self.armor))?;
         output.commit()
     }
 

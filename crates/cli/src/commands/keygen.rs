@@ -6,7 +6,7 @@ use swoosh_core::{Entropy, Id, KeySpec, PublicKey, SecretKey, Sides, Suite};
 
 use crate::error::{Error, Result, note};
 use crate::input::{self, Inputs};
-use crate::output::{self, Access, Content, Output, Policy, Replace};
+use crate::output::{self, Content, KeyFiles, Output};
 use crate::passphrase::{FILE_OPTION, Passphrase, Source};
 
 const EXAMPLES: &str = "\
@@ -63,23 +63,12 @@ impl Keygen {
         let mut stdout = Output::stdout(&inputs)?;
         let secret_path = self.output.clone().unwrap_or_else(|| format!("{}.key", self.id).into());
         let passphrase = self.passphrase(&secret_path, &inputs)?;
-        let mut secret_output = Output::open(&secret_path, self.policy(Access::Secret), &inputs)?;
-        // A stream has no "beside", so it gets the secret key alone.
-        let public_output =
-            secret_output.is_file().then(|| self.open_public(&secret_path, &secret_output, &inputs)).transpose()?;
-        let stdout_is_taken = secret_output.coincides_with(&stdout);
+        let files = self.open(&secret_path, &inputs)?;
+        let stdout_is_taken = files.secret.coincides_with(&stdout);
 
         let (secret, public) = self.generate()?;
-        secret_output.write(super::passwd::encode(&secret, passphrase.as_deref(), self.armor)?)?;
-        let secret_name = output::name(&secret_path);
-        if let Some((public_path, mut public_output)) = public_output {
-            super::pubkey::write(&mut public_output, &public, self.armor)?;
-            public_output.commit_with(secret_output)?;
-            note(&format!("wrote {secret_name} (keep it secret) and {} (publish it)", output::name(&public_path)));
-        } else {
-            secret_output.commit()?;
-            note(&format!("wrote the secret key to {secret_name}; `swoosh pubkey` makes its public key"));
-        }
+        let secret_file = super::passwd::encode(&secret, passphrase.as_deref(), self.armor)?;
+        files.write(&secret_file, &super::pubkey::encode(&public, self.armor))?;
 
         if stdout_is_taken {
             note(&format!("fingerprint {}", secret.fingerprint()));
@@ -94,27 +83,13 @@ impl Keygen {
         }
         // Nobody should type twice only to hear that the key exists.
         if secret_path.is_file() {
-            Output::open(secret_path, self.policy(Access::Secret), inputs)?;
+            self.open(secret_path, inputs)?;
         }
         Source::new(FILE_OPTION, self.passphrase_file.as_deref()).fresh(&output::name(secret_path)).map(Some)
     }
 
-    fn policy(&self, access: Access) -> Policy {
-        let replace = Replace::Nothing.unless_forced(self.force);
-        Policy { access, content: Content::armored_if(self.armor), replace }
-    }
-
-    fn open_public(&self, secret_path: &Path, secret: &Output, inputs: &Inputs) -> Result<(PathBuf, Output)> {
-        let path = match secret_path.extension().and_then(|extension| extension.to_str()) {
-            Some("key") => secret_path.with_extension("pub"),
-            Some("pub") => return Err(Error::SecretNamedPublic { name: output::name(secret_path) }),
-            _ => secret_path.with_added_extension("pub"),
-        };
-        let public = Output::open(&path, self.policy(Access::Public), inputs)?;
-        if public.coincides_with(secret) {
-            return Err(Error::OutputsCollide { name: output::name(secret_path) });
-        }
-        Ok((path, public))
+    fn open(&self, secret_path: &Path, inputs: &Inputs) -> Result<KeyFiles> {
+        KeyFiles::open(secret_path, Content::armored_if(self.armor), self.force, inputs)
     }
 
     fn generate(&self) -> Result<(SecretKey, PublicKey)> {

@@ -5,7 +5,7 @@ use swoosh_core::PublicKey;
 use super::{KeyOption, OutputOptions};
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
-use crate::output::{Access, Content, Output};
+use crate::output::{Access, Content};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,11 +33,11 @@ impl Pubkey {
         let secret = self.key.load()?;
         let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let public = secret.public_key().map_err(|cause| Error::about(input::name(&self.key.path), cause))?;
-        write(&mut output, &public, self.armor)?;
+        output.write(encode(&public, self.armor))?;
         output.commit()
     }
 }
 
-pub(super) fn write(output: &mut Output, key: &PublicKey, armor: bool) -> Result<()> {
-    if armor { output.write(key.to_pem()) } else { output.write(key.to_cbor()) }
+pub(super) fn encode(key: &PublicKey, armor: bool) -> Vec<u8> {
+    if armor { key.to_pem().into_bytes() } else { key.to_cbor() }
 }

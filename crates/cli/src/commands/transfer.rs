@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use swoosh_envelope::Error as EnvelopeError;
 
 use super::OutputOptions;
 use crate::error::{Error, Result};
-use crate::input::Inputs;
+use crate::input::{self, Inputs};
 use crate::output::{Access, Bulk, Content, enlarge_pipe};
 
 #[derive(Args)]
@@ -30,10 +29,7 @@ impl TransferOptions {
         // Asked first, so that a file which appears after the output's checks is not replaced.
         let overwrite = self.output.force || self.output.output.exists();
         let output = Bulk::new(self.output.open(access, content, inputs)?, overwrite);
-        let is_stdin = self.input.as_os_str() == "-";
-        let file =
-            if is_stdin { io::stdin().as_fd().try_clone_to_owned().map(File::from) } else { File::open(&self.input) };
-        let source = file.and_then(|file| Source::new(file, &output));
+        let source = input::open(&self.input).and_then(|file| Source::new(file, &output));
         Ok((source.map_err(|cause| Error::read(&self.input, cause))?, output))
     }
 

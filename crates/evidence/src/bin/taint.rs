@@ -1,12 +1,17 @@
 //! Runs every operation on secrets that valgrind takes for undefined, so that it reports any branch or address that
 //! depends on them. `scripts/constant-time.sh` builds and runs it.
 //!
-//! Usage: `taint BACKEND [leak-branch | leak-index]`. The second word plants a leak at the end of each operation, which
-//! also shows that the marks survive that far.
+//! Usage: `taint BACKEND [leak-branch | leak-index [SCHEME]]`. The second word plants a leak at the end of each
+//! operation, which also shows that the marks survive that far.
 
 use std::hint::black_box;
 
+use rand_core::{Infallible, TryCryptoRng, TryRng, utils};
+use swoosh_core::internal::Wiped;
 use swoosh_core::{Backend, KeySpec, SecretKey, Sides, Suite};
+use swoosh_kem::{Ciphertext, Scheme};
+use swoosh_kwaay::internal::{Coins, offer_with, start_with};
+use swoosh_kwaay::{Hello, Identity};
 
 type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 
@@ -19,7 +24,13 @@ fn main() -> Result {
         Some("leak-index") => leak_by_index,
         Some(_) => return Err("the leaks are leak-branch and leak-index".into()),
     };
-    swoosh(use_secret)?;
+    match arguments.next().as_deref() {
+        Some("swoosh") => swoosh(use_secret)?,
+        Some("smaug") => smaug(use_secret)?,
+        Some("kwaay") => kwaay(use_secret)?,
+        Some(_) => return Err("the schemes are swoosh, smaug and kwaay".into()),
+        None => [swoosh, smaug, kwaay].iter().try_for_each(|scheme| scheme(use_secret))?,
+    }
     println!("ran on {}", Backend::current());
     Ok(())
 }
@@ -44,6 +55,69 @@ fn swoosh(use_secret: fn(&[u8])) -> Result {
     }
     Ok(())
 }
+
+fn smaug(use_secret: fn(&[u8])) -> Result {
+    for name in ["smaug-t128", "smaug-t192", "smaug-t256", "timer"] {
+        let scheme: Scheme = name.parse()?;
+        // About one polynomial in five takes a spare word, so several keys are needed to reach that path.
+        for round in 0..8 {
+            let mut rng = SecretRng(8 * round);
+            let (key, public) = scheme.generate_with(&mut rng);
+            let key = swoosh_kem::SecretKey::from_bytes(&key.to_cbor())?;
+            let (ciphertext, sent) = public.encapsulate_with(&mut rng);
+            let altered: Vec<_> = ciphertext.as_raw().iter().map(|byte| byte ^ 1).collect();
+            let (received, rejected) =
+                (key.decapsulate(&ciphertext)?, key.decapsulate(&Ciphertext::from_raw(scheme, &altered)?)?);
+            assert!(received == sent && rejected != sent);
+            use_secret(received.as_bytes());
+        }
+    }
+    Ok(())
+}
+
+/// Only the secrets of FrodoKEX+ are marked. ML-KEM and ML-DSA come from libraries, which branch on public values that
+/// they derive from their seeds, and cannot declare them public.
+fn kwaay(use_secret: fn(&[u8])) -> Result {
+    let party = |id: &str| id.parse().and_then(|id| KeySpec::new(id).with_sides(Sides::Left).generate());
+    let ((alice, alice_public), (bob, bob_public)) = (party("alice")?, party("bob")?);
+    let (alice, bob) = (Identity::new(&alice), Identity::new(&bob));
+    let coins = |fill| Coins { split: Wiped::copy_of(&secret(fill)), kem: Wiped::copy_of(&[fill; 64]) };
+
+    for is_altered in [false, true] {
+        let (offer, prekey) = offer_with(&bob, coins(1))?;
+        let (hello, sent) = start_with(&alice, &bob_public, &offer, coins(2))?;
+        let mut file = hello.to_cbor();
+        // The tag comes last.
+        *file.last_mut().ok_or("an empty hello")? ^= u8::from(is_altered);
+        use_secret(sent.as_bytes());
+        let keys = prekey.accept(&bob, &[Hello::from_bytes(&file)?.check(&alice_public)?]);
+        assert_eq!(keys.ok(), (!is_altered).then(|| vec![Some(sent)]));
+    }
+    Ok(())
+}
+
+/// Gives marked bytes, with another value for each request.
+struct SecretRng(u8);
+
+impl TryRng for SecretRng {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> std::result::Result<u32, Infallible> {
+        utils::next_word_via_fill(self)
+    }
+
+    fn try_next_u64(&mut self) -> std::result::Result<u64, Infallible> {
+        utils::next_word_via_fill(self)
+    }
+
+    fn try_fill_bytes(&mut self, out: &mut [u8]) -> std::result::Result<(), Infallible> {
+        self.0 += 1;
+        out.chunks_mut(32).for_each(|chunk| chunk.copy_from_slice(&secret(self.0)[..chunk.len()]));
+        Ok(())
+    }
+}
+
+impl TryCryptoRng for SecretRng {}
 
 fn secret(fill: u8) -> [u8; 32] {
     #[allow(unused_mut, reason = "only x86-64 has the marks")]

@@ -17,7 +17,6 @@ use swoosh_core::internal::{Wiped, declassified, declassify};
 use zeroize::Zeroizing;
 
 use self::arithmetic::{help_reconcile, reconcile, reduce};
-pub use self::public_key::PUBLIC_KEY_LEN;
 pub(crate) use self::public_key::PublicKey;
 use crate::hash::{hash, stream};
 
@@ -30,7 +29,7 @@ const BETA: u8 = 64;
 const HINTS_LEN: usize = ENTRIES / 8;
 
 /// The hints, then the tag.
-pub const CIPHERTEXT_LEN: usize = HINTS_LEN + 64;
+const CIPHERTEXT_LEN: usize = HINTS_LEN + 64;
 
 type Vector = [i16; N];
 pub(crate) type Ciphertext = [u8; CIPHERTEXT_LEN];

@@ -9,8 +9,7 @@ const WIDTH: usize = 15;
 /// Eight entries fill [`WIDTH`] bytes.
 const GROUP: usize = 8;
 
-/// The length of a public key, in bytes.
-pub const PUBLIC_KEY_LEN: usize = VECTORS * N / GROUP * WIDTH;
+pub(super) const PUBLIC_KEY_LEN: usize = VECTORS * N / GROUP * WIDTH;
 
 /// The columns of P_R, or the rows of P_S.
 #[derive(Clone)]

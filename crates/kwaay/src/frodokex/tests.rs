@@ -1,4 +1,5 @@
 use super::arithmetic::Q;
+use super::public_key::PUBLIC_KEY_LEN;
 use super::*;
 
 #[test]

@@ -1,0 +1,59 @@
+//! `swoosh session`, and what its commands share.
+
+mod accept;
+mod offer;
+mod start;
+mod withdraw;
+
+use std::path::Path;
+
+use clap::{Args, Subcommand};
+use swoosh_kwaay::PrekeyStore;
+
+use crate::error::{Error, Result};
+use crate::input;
+use crate::registry::places;
+
+const EXAMPLES: &str = "\
+Examples:
+  swoosh session offer --key bob.key -o bob.offer     Bob publishes an offer, and may go offline
+  swoosh session start --key alice.key --peer bob.pub --offer bob.offer -o alice.hello
+                                                      Alice gets the session key, and sends the file
+  swoosh session accept --key bob.key --peer alice.pub alice.hello
+                                                      Bob gets the same key, and the offer is used up";
+
+/// Forward-secret, deniable session keys with K-Waay, started while the peer is offline
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Session {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Offer(offer::Offer),
+    Start(start::Start),
+    Accept(accept::Accept),
+    Withdraw(withdraw::Withdraw),
+}
+
+impl Session {
+    pub(super) fn run(self) -> Result<()> {
+        match self.command {
+            Command::Offer(command) => command.run(),
+            Command::Start(command) => command.run(),
+            Command::Accept(command) => command.run(),
+            Command::Withdraw(command) => command.run(),
+        }
+    }
+}
+
+fn prekeys() -> Result<PrekeyStore> {
+    Ok(PrekeyStore::new(places::state().ok_or(Error::NoState)?.join("prekeys")))
+}
+
+fn read_offer(path: &Path) -> Result<swoosh_kwaay::Offer> {
+    swoosh_kwaay::Offer::from_bytes(&input::read_file(path)?)
+        .map_err(|cause| Error::session_file(input::name(path), "a session offer", cause))
+}

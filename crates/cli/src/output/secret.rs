@@ -1,0 +1,37 @@
+//! How a shared secret is written.
+
+use base64ct::{Base64, Encoding};
+use zeroize::Zeroizing;
+
+use super::Content;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    Hex,
+    Base64,
+    Raw,
+}
+
+impl Format {
+    pub(crate) fn content(self) -> Content {
+        match self {
+            Self::Hex | Self::Base64 => Content::Text,
+            Self::Raw => Content::Binary { text_option: "--format hex" },
+        }
+    }
+
+    /// Both encoders run in constant time.
+    pub(crate) fn encode(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
+        Zeroizing::new(match self {
+            Self::Hex => base16ct::lower::encode_string(key).into_bytes(),
+            Self::Base64 => Base64::encode_string(key).into_bytes(),
+            Self::Raw => key.to_vec(),
+        })
+    }
+
+    /// The key by itself, as a line if it is text.
+    pub(crate) fn file(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
+        let end: &[u8] = if matches!(self, Self::Raw) { b"" } else { b"\n" };
+        Zeroizing::new([&self.encode(key), end].concat())
+    }
+}
