@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::harness::{ALICE, Outcome, Sandbox, as_people_save, repository};
+use crate::harness::{ALICE, Outcome, Sandbox, as_people_save};
 
 const SAMPLE_SEED: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f\n";
 const SAMPLE_FINGERPRINT: &str = "673c27305f6dd9ef8b9d1a7460904f24b25418029337229627ef1ef37195856d\n";

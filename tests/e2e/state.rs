@@ -6,7 +6,7 @@ use swoosh_core::Fingerprint;
 use swoosh_registry::log::{Action, Authority, Entry};
 use swoosh_registry::wire::PAGE_LEN;
 
-use crate::harness::{ALICE, BOB, CAROL, NEXT_BOB, Outcome, Run, STATE, Sandbox, repository, shared_line};
+use crate::harness::{ALICE, BOB, CAROL, NEXT_BOB, Outcome, Run, STATE, Sandbox, shared_line};
 use crate::liar::{BY_NAME, Liar, key_route};
 
 const FORGETFUL: &str = "rollback of the registry could go unnoticed";

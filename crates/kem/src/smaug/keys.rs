@@ -1,6 +1,7 @@
 //! The keys, and the Fujisaki–Okamoto transform with implicit rejection.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use hybrid_array::Array;
 use kem::{
@@ -27,7 +28,8 @@ const SECRET_WIDTH: usize = 2;
 pub struct EncapsulationKey<P: ParameterSet> {
     /// ρ ‖ b.
     bytes: Array<u8, P::PublicKeySize>,
-    digest: [u8; 32],
+    /// Of `bytes`, on first use.
+    digest: OnceLock<[u8; 32]>,
     a: Vec<Poly>,
     b: Vec<Poly>,
 }
@@ -66,7 +68,7 @@ impl<P: ParameterSet> DecapsulationKey<P> {
 impl<P: ParameterSet> EncapsulationKey<P> {
     fn with_matrix(bytes: Array<u8, P::PublicKeySize>, a: Vec<Poly>) -> Self {
         let b = bytes[32..].chunks_exact(packed_len(P::LOG_Q)).map(|packed| unpack(P::LOG_Q, packed)).collect();
-        Self { digest: Sha3_256::digest(&bytes).into(), bytes, a, b }
+        Self { digest: OnceLock::new(), bytes, a, b }
     }
 
     fn from_array(bytes: Array<u8, P::PublicKeySize>) -> Self {
@@ -76,7 +78,7 @@ impl<P: ParameterSet> EncapsulationKey<P> {
 
     /// Encaps for a given μ. Decaps uses it too, so the ciphertext may be secret.
     pub(super) fn encapsulate_message(&self, message: &Message<P>) -> (Ciphertext<P>, [u8; 32]) {
-        let (tau, key) = hash_to_pair(message, &self.digest);
+        let (tau, key) = hash_to_pair(message, self.digest.get_or_init(|| Sha3_256::digest(&self.bytes).into()));
         (encrypt::<P>(&self.a, &self.b, message, &tau), key)
     }
 }
