@@ -1,10 +1,10 @@
-//! The x86-64 kernels of `swoosh-core`, and the only crate of the project with `unsafe` code.
+//! The x86-64 kernels of `swoosh-core` and `swoosh-kem`, and the only crate of the project with `unsafe` code.
 //!
 //! Every kernel is a safe method of a token, [`Avx2`] or [`Avx512`], that only CPU detection can make. The ranges that a
 //! kernel states decide whether its result is right, never whether it is memory safe. Each has a plain twin in
-//! `swoosh-core`, whose tests compare the two.
+//! the crate that uses it, whose tests compare the two.
 //!
-//! This crate is internal to `swoosh-core` and has no stable interface. It is empty on other CPUs.
+//! This crate is internal and has no stable interface. It is empty on other CPUs.
 
 #![cfg(target_arch = "x86_64")]
 
