@@ -6,6 +6,7 @@ mod read;
 mod reply;
 mod write;
 
+use std::io;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,6 +15,7 @@ use hyper::body::{Body, Incoming};
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use swoosh_files::printable;
 use swoosh_registry::Hash;
 use swoosh_registry::log::SigningKey;
@@ -39,12 +41,17 @@ pub(crate) struct Api {
     log_key: SigningKey,
     admin: Hash,
     admission: Admission,
+    /// An allocator keeps a verification's megabytes of scratch for the thread that used them, so few threads verify.
+    verifiers: ThreadPool,
 }
 
 impl Api {
     /// `admin` is the hash of the admin's token.
-    pub(crate) fn new(config: Config, ledger: Ledger, log_key: SigningKey, admin: Hash) -> Self {
-        Self { admission: Admission::new(&config.limits), config, metrics: Metrics::new(), ledger, log_key, admin }
+    pub(crate) fn new(config: Config, ledger: Ledger, log_key: SigningKey, admin: Hash) -> io::Result<Self> {
+        let verifiers =
+            ThreadPoolBuilder::new().num_threads(config.limits.verifiers()).build().map_err(io::Error::other)?;
+        let admission = Admission::new(&config.limits);
+        Ok(Self { config, metrics: Metrics::new(), ledger, log_key, admin, admission, verifiers })
     }
 
     pub(crate) async fn respond(self: &Arc<Self>, request: Request, activity: &Activity) -> Response {

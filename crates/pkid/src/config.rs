@@ -129,6 +129,16 @@ impl Default for Config {
     }
 }
 
+impl Limits {
+    /// How many proofs and signatures are verified at once.
+    pub(crate) fn verifiers(&self) -> usize {
+        match self.max_verifications {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            count => count.into(),
+        }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         let seconds = |count| Timeout(Duration::from_secs(count));

@@ -69,10 +69,7 @@ impl Payer {
 
 impl Admission {
     pub(super) fn new(limits: &Limits) -> Self {
-        let verifiers = match limits.max_verifications {
-            0 => std::thread::available_parallelism().map_or(1, usize::from),
-            count => count.into(),
-        };
+        let verifiers = limits.verifiers();
         let queue = || Queue {
             places: Semaphore::new(verifiers + limits.verification_queue as usize).into(),
             bodies: share_of_bodies(limits, 2),

@@ -46,6 +46,9 @@ impl Serve {
         select_backend().map_err(|fault| Error::Usage(format!("{BACKEND_VARIABLE}: {fault}")))?;
         let logger = tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(self.log_level);
         logger.log_internal_errors(false).with_target(false).init();
+        // The allocator's huge pages would cost every thread megabytes. If the kernel refuses, so be it.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
         std::thread::spawn(swoosh_core::preload_matrix);
 
         let store = self.open_store()?;
@@ -82,7 +85,7 @@ impl Serve {
 
         let (identity, entries) = (log_key.verifying_key().identity(), ledger.log().entries().len());
         tracing::info!(%identity, entries, backend = %Backend::current(), "opened the registry");
-        let api = Arc::new(Api::new(config, ledger, log_key, admin));
+        let api = Arc::new(Api::new(config, ledger, log_key, admin).map_err(failed("start threads"))?);
         tokio::spawn(renew(certificates.clone(), home, api.clone()));
         tracing::info!("listening on https://{address}");
 

@@ -183,16 +183,16 @@ impl Job<'_> {
     fn check_signature(
         &self,
         signer: Fingerprint,
-        verify: impl FnOnce(&PublicKey) -> std::result::Result<(), swoosh_core::Error>,
+        verify: impl FnOnce(&PublicKey) -> std::result::Result<(), swoosh_core::Error> + Send,
     ) -> Result<()> {
         // The log admitted this fingerprint only after its proof had verified.
         let signer = hazmat::dangerously_skip_proof(self.api.ledger.read_key(signer)?.0);
         self.timed(|| verify(&signer)).map_err(Refusal::unauthorized)
     }
 
-    fn timed<T>(&self, verify: impl FnOnce() -> T) -> T {
+    fn timed<T: Send>(&self, verify: impl FnOnce() -> T + Send) -> T {
         let start = Instant::now();
-        let verdict = verify();
+        let verdict = self.api.verifiers.install(verify);
         self.api.metrics.verification_seconds.observe(start.elapsed().as_secs_f64());
         verdict
     }
