@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs a release build under valgrind with the secrets marked undefined, on each backend that valgrind can run, and
-# shows that the check catches a planted leak. Needs x86-64 with AVX2.
+# shows that the check catches a planted leak. Then looks for secrets left on the stack. Needs x86-64 with AVX2.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # Valgrind runs ADX but hides it from CPUID. Promising it at compile time is what lets the avx2 backend be chosen.
 RUSTFLAGS='-C target-feature=+adx' cargo build --locked --release --target-dir target/taint \
-    --package swoosh-evidence --bin taint
+    --package swoosh-evidence --bin taint --bin residue
 
 readonly leak_status=99
 check() {
@@ -28,3 +28,5 @@ for scheme in swoosh smaug kwaay; do
         echo "caught the $leak planted after $scheme"
     done
 done
+
+target/taint/release/residue

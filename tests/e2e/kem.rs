@@ -132,9 +132,15 @@ fn no_key_is_lost_and_no_secret_goes_to_the_peer() {
     sandbox.refuses(&format!("{DECAPS} -o x.pub"), 2, "holds a key");
     sandbox.refuses("kem encaps --peer x.pub -o - --armor", 2, "both the secret");
     sandbox.refuses("kem encaps --peer x.pub -o out --secret-output ./out", 2, "both the secret");
+    sandbox.refuses("kem encaps --peer x.pub -o out --secret-output ct", 2, "exists");
     sandbox.refuses("kem encaps --peer x.pub -o /dev/full", 1, "/dev/full");
     sandbox.shell("swoosh kem encaps --peer x.pub -o out > out").fails(2, "both the secret");
 
     let pasted = "swoosh kem keygen --scheme timer -o t.key --armor; swoosh kem decaps --key \"$(cat t.key)\" ct";
     assert!(!sandbox.shell(pasted).fails(2, "a secret was given").stderr.contains("BEGIN"));
+    for secret in ["$(grep -v - t.key)", &"5a".repeat(64)] {
+        let message =
+            sandbox.shell(&format!("swoosh kem decaps --key \"{secret}\" ct")).fails(2, "a secret was given").stderr;
+        assert!(!message.contains("2dn3") && !message.contains("5a5a"));
+    }
 }

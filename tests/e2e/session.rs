@@ -69,9 +69,23 @@ fn peers_and_hellos_may_come_in_any_order_from_pipes_and_as_people_save_them() {
         resave("offer");
         let line = start(&sandbox, "alice", "--peer bob.pub --armor --format base64");
         resave("alice.hello");
-        sandbox.shell(&format!("swoosh {ACCEPT} -o keys --format base64 {spelling}")).succeeds();
+        sandbox.shell(&format!("swoosh {ACCEPT} -o keys --force --format base64 {spelling}")).succeeds();
         assert_eq!((sandbox.read("keys"), sandbox.mode("keys")), (line.into(), 0o600));
     }
+}
+
+#[test]
+fn every_block_of_a_text_counts() {
+    let (sandbox, _) = batch();
+    let lines = ["alice", "carol"].map(|id| start(&sandbox, id, "--peer bob.pub --armor"));
+    let mail = "(echo Hi; swoosh pubkey --key carol.key --armor; cat alice.hello; echo Bye; cat carol.hello) > mail";
+    sandbox.shell(mail).succeeds();
+    assert_eq!(sandbox.run(&format!("{ACCEPT} --peer alice.pub mail")).text(), lines.concat());
+}
+
+#[test]
+fn keys_that_cannot_be_written_are_reported_lost() {
+    batch().0.refuses(&format!("{BOTH} -o /dev/full"), 1, "the offer is spent");
 }
 
 #[test]
@@ -107,13 +121,14 @@ fn a_mistake_leaves_the_offer_unspent() {
     let with_alice = |words: &str| format!("{ACCEPT} --peer alice.pub alice.hello {words}");
     sandbox.refuses(&format!("{ACCEPT} --peer alice.pub impostor.hello"), 3, "not among the peers");
     sandbox.refuses(&with_alice("carol.hello"), 3, "of carol, which is not among the peers");
-    sandbox.refuses(&with_alice("alice.hello"), 3, "two hellos from alice");
-    sandbox.refuses(&with_alice("carol.pub other.hello"), 3, "not all for one offer");
-    sandbox.refuses(&with_alice("short"), 3, "cut short");
+    sandbox.refuses(&with_alice("alice.hello"), 3, "alice.hello, alice.hello: the batch has two hellos");
+    sandbox.refuses(&with_alice("carol.pub other.hello"), 3, "other.hello: the hellos are not all for one offer");
+    sandbox.refuses(&with_alice("short"), 3, "cut short; no offer is spent");
+    sandbox.refuses(&with_alice("carol.key"), 3, "a secret key, where a public key");
     sandbox.refuses(&with_alice("offer"), 3, "a session offer, where a session hello");
     sandbox.refuses(&with_alice("missing"), 1, "missing");
     sandbox.refuses(&with_alice("-o no/keys"), 1, "no/keys");
-    sandbox.refuses(&with_alice("-o carol.key"), 2, "holds a key");
+    sandbox.refuses(&with_alice("-o short"), 2, "exists");
     sandbox.refuses(&with_alice("--format raw"), 2, "raw");
     sandbox.refuses(&with_alice(&format!("--fingerprint {}", BOB.public.fingerprint())), 3, "fingerprint");
     sandbox.refuses(&format!("{ACCEPT} --peer alice.pub carol.pub"), 2, "no hello");
@@ -140,6 +155,10 @@ fn no_prekey_outlives_a_withdrawn_or_unwritten_offer() {
     sandbox.refuses("session withdraw offer", 3, "no prekey");
     sandbox.refuses(BOTH, 3, "no prekey");
     sandbox.refuses("session offer --key bob.key -o /dev/full", 1, "/dev/full");
+    assert_eq!(prekeys(&sandbox), [""; 0]);
+    // The second offer takes the place of the first one's file.
+    sandbox.shell("for _ in 1 2; do swoosh session offer --key bob.key -o offer; done").succeeds();
+    assert!(sandbox.run("session withdraw --all").succeeds().stderr.contains("destroyed: 2"));
     assert_eq!(prekeys(&sandbox), [""; 0]);
 
     // Only the receiver needs a state directory.
@@ -201,7 +220,9 @@ fn among_members_only_current_keys_count() {
         ["alice", "carol"].map(|id| start(&sandbox, id, "--peer-id bob"))
     };
     let both = format!("{ACCEPT} --peer-id alice carol alice.hello carol.hello");
-    assert_eq!(round().concat(), sandbox.run(&both).text());
+    let lines = round();
+    sandbox.refuses(&both.replace("alice.hello", "alice.helo"), 4, "alice.helo");
+    assert_eq!(sandbox.run(&both).text(), lines.concat());
 
     let [_, carol] = round();
     sandbox.write("next-alice.key", NEXT_ALICE.secret.to_cbor());

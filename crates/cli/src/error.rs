@@ -118,6 +118,9 @@ pub(crate) enum Error {
     UnnamedSender { name: String, id: Id, fingerprint: Fingerprint },
     #[error("{name} is not signed by {id}, so it gives no key")]
     VoidHello { name: String, id: Id },
+    /// Adds what has become of something that cannot be made again.
+    #[error("{cause}; {outcome}")]
+    Leaving { cause: Box<Error>, outcome: &'static str },
     /// Closes a run over many inputs, each of whose failures has been reported already.
     #[error("{failed} of {total} failed")]
     SomeFailed { failed: usize, total: usize, status: Status },
@@ -164,6 +167,13 @@ impl Error {
         }
     }
 
+    pub(crate) fn leaving(self, outcome: &'static str) -> Self {
+        match self {
+            Self::ClosedPipe => self,
+            _ => Self::Leaving { cause: Box::new(self), outcome },
+        }
+    }
+
     pub(crate) fn status(&self) -> Status {
         match self {
             Self::Arguments(_)
@@ -201,6 +211,7 @@ impl Error {
             Self::Registry { cause, .. } => registry::status(cause),
             Self::Kem { cause, .. } => kem::status(cause),
             Self::Session { cause, .. } => session::status(cause),
+            Self::Leaving { cause, .. } => cause.status(),
             Self::SomeFailed { status, .. } => *status,
         }
     }
@@ -229,11 +240,12 @@ impl Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::BinaryToTerminal { text_option } => return Some(format!("use {text_option}, or -o FILE")),
+            Self::Leaving { cause, .. } => return cause.hint(),
             Self::Passphrase(fault) => return fault.hint(),
             Self::PastedSecret => "give a file name, or give - and send the secret to standard input",
             Self::StreamReadTwice { .. } => "put the other input in a file",
             Self::OutputIsInput { .. } | Self::OutputsCollide { .. } => "choose another output with -o",
-            Self::Exists { .. } | Self::HoldsKey { .. } => "choose another output with -o, or replace it with --force",
+            Self::Exists { .. } | Self::HoldsKey { .. } => "choose another output, or replace it with --force",
             Self::SecretNamedPublic { .. } => "-o names the secret key: -o x.key writes x.key and x.pub",
             Self::BadSeed { .. } => "`openssl rand -hex 32` makes one",
             Self::WrongFingerprint { .. } => "do not use this key until its owner has confirmed the fingerprint",
@@ -261,7 +273,7 @@ impl Error {
             Self::NoState => "set XDG_STATE_HOME to a private directory that is not backed up",
             Self::Kem { cause, .. } => kem::hint(cause)?,
             Self::Session { cause, .. } => session::hint(cause)?,
-            Self::UnnamedSender { .. } => "the offer is still unspent; name that key too, or leave the hello out",
+            Self::UnnamedSender { .. } => "name that key with --peer FILE or --peer-id ID, or leave the hello out",
             Self::VoidHello { .. } => "the offer is spent; that sender must start again from a new one",
             _ => return None,
         };

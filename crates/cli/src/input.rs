@@ -120,6 +120,8 @@ pub(crate) fn is_secret_file(word: &str) -> bool {
     ["BEGIN SWOOSH SECRET KEY", "BEGIN SWOOSH SEALED KEY", "BEGIN SWOOSH KEM SECRET KEY"]
         .iter()
         .any(|mark| word.contains(mark))
+        // The base64 of how every binary file starts, for a paste that lacks its BEGIN line.
+        || (word.contains("2dn3") && word.contains("R0eXBl"))
         || (["token =", "\"swoosh-revocation\""].iter().any(|mark| word.contains(mark)) && may_hold_secret(word))
 }
 

@@ -7,7 +7,7 @@ use crate::backend::{Kernels, with_kernels};
 use crate::field::{Fq, VALUE_BYTES};
 use crate::key::Side;
 use crate::ring::{Coefficients, ELEMENT_BYTES};
-use crate::secret::{Wiped, declassified, scrubbing_stack};
+use crate::secret::{Wiped, declassified, scrubbing_shallow_stack};
 use crate::stream::Xof256;
 use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage};
 
@@ -26,7 +26,7 @@ impl SecretKey {
         let side = side_played(self.spec(), peer.spec())?;
         let pair = pair(side, self.fingerprint(), peer.fingerprint());
         let peer = &peer.0.parts;
-        scrubbing_stack(|| {
+        scrubbing_shallow_stack(|| {
             let x_shared = match self.material.x25519().zip(peer.x25519) {
                 Some((secret, point)) => x25519(&secret, point)?,
                 None => Wiped::zeroed(0),

@@ -3,7 +3,7 @@
 use crate::SecretKey;
 pub use crate::file::container::{Fields, Item, excerpt};
 pub use crate::file::format::{Format, open};
-pub use crate::secret::{Wiped, declassified, declassify, fill_random, scrubbing_stack};
+pub use crate::secret::{Wiped, declassified, declassify, fill_random, scrubbing_shallow_stack, scrubbing_stack};
 use crate::stream::Xof256;
 
 /// XOF256("kwaay identity", header ‖ seed)\[:96\]: the seeds of a key's K-Waay identity.

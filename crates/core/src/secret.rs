@@ -123,13 +123,23 @@ pub fn declassified<T: Pod>(mut value: T) -> T {
     value
 }
 
-/// Runs `operation`, then overwrites the stack that it used, where the compiler may have spilled secrets.
+/// Runs `operation`, then overwrites the stack that it used, where the compiler may have spilled secrets. The deepest
+/// operations use about 100 KiB; the program `residue` checks that.
 pub fn scrubbing_stack<T>(operation: impl FnOnce() -> T) -> T {
+    scrubbing::<{ 128 << 10 }, T>(operation)
+}
+
+/// [`scrubbing_stack`] for an operation that takes microseconds, and keeps its secrets within 32 KiB.
+pub fn scrubbing_shallow_stack<T>(operation: impl FnOnce() -> T) -> T {
+    scrubbing::<{ 32 << 10 }, T>(operation)
+}
+
+fn scrubbing<const DEPTH: usize, T>(operation: impl FnOnce() -> T) -> T {
     #[inline(never)]
     fn in_own_frame<T>(operation: impl FnOnce() -> T) -> T {
         operation()
     }
     let result = in_own_frame(operation);
-    zeroize_stack::<{ 32 << 10 }>();
+    zeroize_stack::<DEPTH>();
     result
 }

@@ -5,7 +5,7 @@ mod staged;
 use std::fs::File;
 use std::io::{self, Read};
 
-pub use staged::{StagedFile, Which};
+pub use staged::{STAGED_PREFIX, StagedFile, Which};
 use zeroize::Zeroizing;
 
 /// Decodes UTF-8, or whatever a byte-order mark announces.

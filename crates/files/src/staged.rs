@@ -8,6 +8,9 @@ use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+/// How the name of a staged file starts. Only a killed process leaves one behind.
+pub const STAGED_PREFIX: &str = ".swoosh-";
+
 /// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
 pub struct StagedFile {
     temporary: NamedTempFile,
@@ -43,7 +46,7 @@ impl StagedFile {
         let directory = File::open(&parent)?;
         // Unlike `tempfile_in`, `make_in` keeps the temporary name, which means nothing to users, out of its errors.
         let temporary = tempfile::Builder::new()
-            .prefix(".swoosh-")
+            .prefix(STAGED_PREFIX)
             .make_in(&parent, |name| File::options().write(true).create_new(true).mode(mode).open(name))?;
         Ok(Self { temporary, directory, target: parent.join(name), overwrite })
     }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use rand_core::CryptoRng;
-use swoosh_core::internal::{Wiped, scrubbing_stack};
+use chacha20::ChaCha20Rng;
+use rand_core::{CryptoRng, SeedableRng};
+use swoosh_core::internal::{Wiped, fill_random, scrubbing_shallow_stack, scrubbing_stack};
 
 use crate::{Error, Kind, Scheme};
 
@@ -35,13 +36,21 @@ pub struct SharedSecret(Wiped<u8>);
 impl Scheme {
     /// Makes a new key pair.
     pub fn generate(self) -> Result<(SecretKey, PublicKey), Error> {
-        with_system_rng(|rng| self.generate_with(rng))
+        self.scrubbing(|| Ok(self.generate_unscrubbed(&mut system_rng()?)))
     }
 
     /// [`generate`](Self::generate) with the caller's randomness.
     pub fn generate_with(self, mut rng: &mut (impl CryptoRng + ?Sized)) -> (SecretKey, PublicKey) {
-        let (secret, public) = self.engine.generate(&mut rng);
+        self.scrubbing(|| self.generate_unscrubbed(&mut rng))
+    }
+
+    fn generate_unscrubbed(self, rng: &mut dyn CryptoRng) -> (SecretKey, PublicKey) {
+        let (secret, public) = self.engine.generate(rng);
         (SecretKey { scheme: self, bytes: secret }, PublicKey { scheme: self, bytes: public })
+    }
+
+    fn scrubbing<T>(self, operation: impl FnOnce() -> T) -> T {
+        if self.engine.is_shallow() { scrubbing_shallow_stack(operation) } else { scrubbing_stack(operation) }
     }
 
     fn check(self, kind: Kind, bytes: &[u8]) -> Result<(), Error> {
@@ -55,7 +64,7 @@ impl Scheme {
 impl SecretKey {
     /// Reads the scheme's standard bytes. For ML-KEM that is the decapsulation key of FIPS 203, or its seed of 64 bytes.
     pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
-        scrubbing_stack(|| {
+        scheme.scrubbing(|| {
             let bytes = scheme.engine.expand_seed(bytes).unwrap_or_else(|| Wiped::copy_of(bytes));
             scheme.check(Kind::SecretKey, &bytes).map(|()| Self { scheme, bytes })
         })
@@ -67,7 +76,7 @@ impl SecretKey {
         if ciphertext.scheme != self.scheme {
             return Err(Error::OtherScheme { key: self.scheme, ciphertext: ciphertext.scheme });
         }
-        Ok(SharedSecret(scrubbing_stack(|| self.scheme.engine.decapsulate(&self.bytes, &ciphertext.bytes))))
+        Ok(SharedSecret(self.scheme.scrubbing(|| self.scheme.engine.decapsulate(&self.bytes, &ciphertext.bytes))))
     }
 }
 
@@ -79,12 +88,16 @@ impl PublicKey {
 
     /// Makes a fresh secret, and the ciphertext that carries it to this key's owner.
     pub fn encapsulate(&self) -> Result<(Ciphertext, SharedSecret), Error> {
-        with_system_rng(|rng| self.encapsulate_with(rng))
+        self.scheme.scrubbing(|| Ok(self.encapsulate_unscrubbed(&mut system_rng()?)))
     }
 
     /// [`encapsulate`](Self::encapsulate) with the caller's randomness.
     pub fn encapsulate_with(&self, mut rng: &mut (impl CryptoRng + ?Sized)) -> (Ciphertext, SharedSecret) {
-        let (bytes, secret) = self.scheme.engine.encapsulate(&self.bytes, &mut rng);
+        self.scheme.scrubbing(|| self.encapsulate_unscrubbed(&mut rng))
+    }
+
+    fn encapsulate_unscrubbed(&self, rng: &mut dyn CryptoRng) -> (Ciphertext, SharedSecret) {
+        let (bytes, secret) = self.scheme.engine.encapsulate(&self.bytes, rng);
         (Ciphertext { scheme: self.scheme, bytes }, SharedSecret(secret))
     }
 }
@@ -134,10 +147,8 @@ impl fmt::Debug for Ciphertext {
 }
 
 /// The libraries take a generator that cannot fail, so the system's, which can, only seeds one.
-fn with_system_rng<T>(operation: impl FnOnce(&mut chacha20::ChaCha20Rng) -> T) -> Result<T, Error> {
-    scrubbing_stack(|| {
-        let mut seed = [0; 32];
-        swoosh_core::internal::fill_random(&mut seed).map_err(|_| Error::Randomness)?;
-        Ok(operation(&mut rand_core::SeedableRng::from_seed(seed)))
-    })
+fn system_rng() -> Result<ChaCha20Rng, Error> {
+    let mut seed = [0; 32];
+    fill_random(&mut seed).map_err(|_| Error::Randomness)?;
+    Ok(ChaCha20Rng::from_seed(seed))
 }

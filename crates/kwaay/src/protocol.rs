@@ -67,11 +67,12 @@ impl Identity<'_> {
     }
 
     pub(crate) fn offer_with(&self, coins: Coins) -> Result<(Offer, Prekey), Error> {
-        let (split, kem) =
-            scrubbing_stack(|| (Receiver::new(&coins.split).public_key(), coins.kem_key().encapsulation_key().clone()));
-        let bundle = self.sign(split, Some(kem))?;
-        let prekey = Prekey { owner: self.key.fingerprint(), public: bundle.prekey.clone(), coins };
-        Ok((Offer(bundle), prekey))
+        scrubbing_stack(|| {
+            let (split, kem) = (Receiver::new(&coins.split).public_key(), coins.kem_key().encapsulation_key().clone());
+            let bundle = self.sign(split, Some(kem))?;
+            let prekey = Prekey { owner: self.key.fingerprint(), public: bundle.prekey.clone(), coins };
+            Ok((Offer(bundle), prekey))
+        })
     }
 
     pub(crate) fn check_offer(&self, peer: &PublicKey, offer: &Offer) -> Result<(), Error> {
@@ -82,11 +83,11 @@ impl Identity<'_> {
     }
 
     pub(crate) fn send(&self, offer: &Offer, coins: Coins) -> Result<(Hello, SessionKey), Error> {
-        let sender = scrubbing_stack(|| Sender::new(&coins.split));
-        let bundle = self.sign(sender.public_key().clone(), None)?;
-        Ok(scrubbing_stack(|| {
-            Hello::complete(bundle, offer, sender.encapsulate(&offer.0.prekey.split, &coins.split), &coins)
-        }))
+        scrubbing_stack(|| {
+            let sender = Sender::new(&coins.split);
+            let bundle = self.sign(sender.public_key().clone(), None)?;
+            Ok(Hello::complete(bundle, offer, sender.encapsulate(&offer.0.prekey.split, &coins.split), &coins))
+        })
     }
 }
 

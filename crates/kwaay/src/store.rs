@@ -2,13 +2,14 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt};
 use std::path::{Path, PathBuf};
 
 use subtle::ConstantTimeEq;
 use swoosh_core::internal::{Format, Item, Wiped, open, scrubbing_stack};
 use swoosh_core::{MAX_FILE_LEN, Malformed};
-use swoosh_files::{StagedFile, read_bounded};
+use swoosh_files::{STAGED_PREFIX, StagedFile, read_bounded};
 use zeroize::Zeroizing;
 
 use crate::hash::hash;
@@ -17,6 +18,8 @@ use crate::protocol::{Coins, offer_of};
 use crate::{CheckedHello, Error, Identity, OfferId, Prekey, SessionKey};
 
 const PREKEY: Format = Format { type_name: "swoosh-session-prekey", pem_label: "SWOOSH SESSION PREKEY", version: 1 };
+
+const SUFFIX: &str = ".prekey";
 
 /// A directory of prekeys, which any number of processes may share.
 ///
@@ -63,8 +66,29 @@ impl PrekeyStore {
         Held::lock(self.path(offer))?.destroy()
     }
 
+    /// Destroys every prekey, and whatever a crash left of one. Returns how many there were.
+    pub fn withdraw_all(&self) -> Result<usize, Error> {
+        let failed = |cause| Error::Store { path: self.directory.clone(), cause };
+        let entries = match fs::read_dir(&self.directory) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(0),
+            entries => entries.map_err(failed)?,
+        };
+        let mut count = 0;
+        for entry in entries {
+            let entry = entry.map_err(failed)?;
+            let name = entry.file_name();
+            if name.as_bytes().ends_with(SUFFIX.as_bytes()) || name.as_bytes().starts_with(STAGED_PREFIX.as_bytes()) {
+                match Held::lock(entry.path()) {
+                    Err(Error::Spent) => {}
+                    held => count += held?.destroy().map(|()| 1)?,
+                }
+            }
+        }
+        Ok(count)
+    }
+
     fn path(&self, offer: OfferId) -> PathBuf {
-        self.directory.join(format!("{offer}.prekey"))
+        self.directory.join(format!("{offer}{SUFFIX}"))
     }
 }
 
@@ -83,7 +107,10 @@ impl Held {
         });
         match opened {
             // Whoever had the lock before has destroyed it, and may have crashed before removing it.
-            Ok((content, _)) if content.iter().all(|&byte| byte == 0) => Err(Error::Spent),
+            Ok((content, _)) if content.iter().all(|&byte| byte == 0) => {
+                remove_spent(&path);
+                Err(Error::Spent)
+            }
             Ok((content, file)) => Ok(Self { path, file, content }),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(Error::Spent),
             Err(cause) => Err(Error::Store { path, cause }),
@@ -92,14 +119,16 @@ impl Held {
 
     /// The zeros reach hard links and waiting processes, and, where a file system writes in place, the disk.
     fn destroy(self) -> Result<(), Error> {
-        let destroy = || {
-            self.file.write_all_at(&vec![0; self.content.len()], 0)?;
-            self.file.sync_all()?;
-            fs::remove_file(&self.path)?;
-            sync_parent(&self.path)
-        };
-        destroy().map_err(|cause| Error::Store { path: self.path.clone(), cause })
+        let overwritten = self.file.write_all_at(&vec![0; self.content.len()], 0).and_then(|()| self.file.sync_all());
+        overwritten.map_err(|cause| Error::Store { path: self.path.clone(), cause })?;
+        remove_spent(&self.path);
+        Ok(())
     }
+}
+
+/// A file of zeros is spent whether or not it goes, so a failure here must not cost the batch its keys.
+fn remove_spent(path: &Path) {
+    let _ = fs::remove_file(path).and_then(|()| sync_parent(path));
 }
 
 fn create_durably(directory: &Path) -> io::Result<()> {

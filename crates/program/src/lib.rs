@@ -45,8 +45,8 @@ pub fn print_line(line: &str) {
     let _ = io::stderr().write_all((printable(line) + "\n").as_bytes());
 }
 
-/// Whether an argument has a run of 64 hex digits, as seeds and tokens do, or is a database's URL.
+/// Whether an argument has a run of 64 or more hex digits, as seeds and tokens do, or is a database's URL.
 pub fn may_hold_secret(word: &str) -> bool {
     word.contains("postgres") && word.contains("://")
-        || word.split(|character: char| !character.is_ascii_hexdigit()).any(|digits| digits.len() == 64)
+        || word.split(|character: char| !character.is_ascii_hexdigit()).any(|digits| digits.len() >= 64)
 }

@@ -26,7 +26,7 @@ pub(super) struct HandoverOptions {
     #[arg(long, value_enum, default_value_t = Format::Hex)]
     format: Format,
 
-    /// Replace an output even if it holds a key
+    /// Replace a key, or the file of an earlier secret
     #[arg(long)]
     force: bool,
 }
@@ -39,10 +39,12 @@ pub(super) struct Handover {
 
 impl HandoverOptions {
     pub(super) fn open(&self, inputs: &Inputs) -> Result<Handover> {
-        let policy =
-            |access, content| Policy { access, content, replace: Replace::AllButKeys.unless_forced(self.force) };
-        let for_peer = Output::open(&self.output, policy(Access::Public, Content::armored_if(self.armor)), inputs)?;
-        let secret = Output::open(&self.secret_output, policy(Access::Secret, self.format.content()), inputs)?;
+        let open = |path, access, content, replace: Replace| {
+            Output::open(path, Policy { access, content, replace: replace.unless_forced(self.force) }, inputs)
+        };
+        let for_peer = open(&self.output, Access::Public, Content::armored_if(self.armor), Replace::AllButKeys)?;
+        // An earlier secret cannot be made again.
+        let secret = open(&self.secret_output, Access::Secret, self.format.content(), Replace::Nothing)?;
         // Sending the one would send the other.
         if for_peer.coincides_with(&secret) {
             return Err(Error::SecretSharesOutput { name: output::name(&self.output) });

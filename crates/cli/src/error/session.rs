@@ -33,10 +33,14 @@ pub(super) fn status(cause: &SessionError) -> Status {
 
 pub(super) fn hint(cause: &SessionError) -> Option<&'static str> {
     Some(match cause {
-        SessionError::OtherAuthor { .. } => "check the peer; what a key made counts only while that key is current",
+        SessionError::OtherAuthor { .. } => {
+            "check the peer. If they have a new key, they must make this again: it counts only while that key is current"
+        }
         SessionError::ForgedOffer => "do not use it; ask the peer for a fresh offer",
         SessionError::SameId => "--key is your own secret key, and --peer or --peer-id names the other party",
-        SessionError::OtherOwner(_) => "the offer is still unspent; give that key with --key",
+        SessionError::OtherOwner(_) => {
+            "the offer is still unspent; give that key with --key, and if it is retired, name the senders with --peer"
+        }
         SessionError::OtherOffer => "no offer is spent; `swoosh inspect` shows which one each hello answers",
         SessionError::DuplicateSender(_) => "the offer is still unspent; leave one of the two out",
         SessionError::Spent => "an offer serves one `accept`; publish a new one, and ask the senders to start again",

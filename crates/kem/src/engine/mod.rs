@@ -27,6 +27,11 @@ pub(crate) trait Engine: Sync + RefUnwindSafe {
 
     fn decapsulate(&self, secret: &[u8], ciphertext: &[u8]) -> Wiped<u8>;
 
+    /// Whether its operations use so little stack that the cheaper wiping will do.
+    fn is_shallow(&self) -> bool {
+        false
+    }
+
     /// Whatever the standard asks to be checked besides the length.
     fn is_valid(&self, _: Kind, _: &[u8]) -> bool {
         true

@@ -39,6 +39,10 @@ impl<P: ParameterSet + std::panic::RefUnwindSafe> Engine for Smaug<P> {
         Wiped::copy_of(&key.decapsulate_slice(ciphertext).expect(CHECKED))
     }
 
+    fn is_shallow(&self) -> bool {
+        true
+    }
+
     fn is_valid(&self, kind: Kind, bytes: &[u8]) -> bool {
         kind != Kind::SecretKey || DecapsulationKey::<P>::new_from_slice(bytes).is_ok()
     }

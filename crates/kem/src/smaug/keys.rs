@@ -12,7 +12,7 @@ use rand_core::{CryptoRng, TryCryptoRng};
 use sha3::{Digest, Sha3_256, Sha3_512};
 use shake::{ExtendableOutput, Shake256, Update};
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
-use swoosh_core::internal::{Wiped, declassified, declassify, scrubbing_stack};
+use swoosh_core::internal::{Wiped, declassified, declassify, scrubbing_shallow_stack};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::encryption::{Message, decrypt, encrypt};
@@ -46,7 +46,7 @@ impl<P: ParameterSet> DecapsulationKey<P> {
     /// KeyGen, from two independent, uniformly random strings. Never use one seed in two parameter sets: the set enters
     /// no hash.
     pub fn from_seeds(d: &[u8; 32], seed: &[u8; 32]) -> Self {
-        scrubbing_stack(|| {
+        scrubbing_shallow_stack(|| {
             let (sigma, mut rho) = halves(Sha3_512::digest(seed).into());
             // ρ starts the public key.
             declassify(&mut rho);
@@ -87,7 +87,7 @@ impl<P: ParameterSet> Encapsulate for EncapsulationKey<P> {
     type Kem = P;
 
     fn encapsulate_with_rng<R: CryptoRng + ?Sized>(&self, rng: &mut R) -> (Ciphertext<P>, SharedKey<P>) {
-        scrubbing_stack(|| {
+        scrubbing_shallow_stack(|| {
             let mut message = Message::<P>::default();
             rng.fill_bytes(&mut message);
             let (mut ciphertext, key) = self.encapsulate_message(&message);
@@ -100,7 +100,7 @@ impl<P: ParameterSet> Encapsulate for EncapsulationKey<P> {
 
 impl<P: ParameterSet> Decapsulate for DecapsulationKey<P> {
     fn decapsulate(&self, ciphertext: &Ciphertext<P>) -> SharedKey<P> {
-        scrubbing_stack(|| {
+        scrubbing_shallow_stack(|| {
             let (expected, key) = self.public.encapsulate_message(&decrypt::<P>(&self.s, ciphertext));
             let (_, rejection) = hash_to_pair(&self.rejection_seed, &Sha3_256::digest(ciphertext).into());
             // One comparison at the end: `ct_eq` on slices puts a barrier after every byte.
@@ -150,7 +150,7 @@ impl<P: ParameterSet> KeySizeUser for DecapsulationKey<P> {
 
 impl<P: ParameterSet> TryKeyInit for DecapsulationKey<P> {
     fn new(key: &Key<Self>) -> Result<Self, InvalidKey> {
-        scrubbing_stack(|| {
+        scrubbing_shallow_stack(|| {
             let (packed, rest) = key.split_at(P::RANK * packed_len(SECRET_WIDTH));
             let (d, public) = rest.split_at(32);
             let mut s = Wiped::<Poly>::zeroed(P::RANK);
@@ -174,7 +174,7 @@ impl<P: ParameterSet> TryKeyInit for DecapsulationKey<P> {
 
 impl<P: ParameterSet> KeyExport for DecapsulationKey<P> {
     fn to_bytes(&self) -> Key<Self> {
-        scrubbing_stack(|| {
+        scrubbing_shallow_stack(|| {
             let mut key = Key::<Self>::default();
             let (packed, rest) = key.split_at_mut(P::RANK * packed_len(SECRET_WIDTH));
             for (poly, packed) in self.s.iter().zip(packed.chunks_exact_mut(packed_len(SECRET_WIDTH))) {

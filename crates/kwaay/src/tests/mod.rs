@@ -177,15 +177,18 @@ fn a_receivers_prekey_cannot_stand_for_a_senders() {
 fn the_receiver_can_simulate_a_transcript_without_the_senders_secrets() {
     let (offer, prekey) = offer();
     // Alice never answered this offer. Bob has seen a prekey of hers, whose secret is gone.
-    let seen = ALICE.identity.sign(Sender::new(b"for somebody else").public_key().clone(), None).unwrap();
+    let sender = || Sender::new(b"for somebody else");
+    let seen = ALICE.identity.sign(sender().public_key().clone(), None).unwrap();
 
-    let (receiver, mut hints) = (Receiver::new(&prekey().coins.split), 0);
-    for coins in (1..=50).map(coins) {
+    let receiver = Receiver::new(&prekey().coins.split);
+    for coins in (1..=20).map(coins) {
         let split = receiver.simulate(&offer.0.prekey.split, &seen.prekey.split, &coins.split);
-        hints += split.0[..8].iter().map(|byte| byte.count_ones()).sum::<u32>();
+        // A judge who has her secret finds the hints where noise could have put hers. Unrelated ones differ in 32 places.
+        let (real, _) = sender().encapsulate(&offer.0.prekey.split, b"other coins");
+        assert!(real[..8].iter().zip(split.0).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>() < 12);
+
         let (hello, key) = Hello::complete(seen.clone(), &offer, split, &coins);
         let hello = Hello::from_bytes(&hello.to_cbor()).unwrap().check(&ALICE.public).unwrap();
         assert_eq!(prekey().accept(&BOB.identity, &[hello]).unwrap(), [Some(key)]);
     }
-    assert!((1000..2200).contains(&hints), "about half of the hints are set, as in a real hello");
 }

@@ -112,3 +112,15 @@ fn afterwards_both_long_term_keys_and_the_transcript_do_not_open_the_session() {
         }
     }
 }
+
+#[test]
+fn withdrawing_all_takes_the_remains_of_crashes_too() {
+    let (_home, store, _, file) = stored();
+    store.keep(BOB.identity.offer().unwrap().1).unwrap();
+    fs::copy(&file, file.with_file_name(".swoosh-staged")).unwrap();
+    fs::write(file.with_file_name("spent.prekey"), [0; 99]).unwrap();
+    fs::write(file.with_file_name("notes"), "not ours").unwrap();
+    assert_eq!(store.withdraw_all().unwrap(), 3);
+    let left: Vec<_> = fs::read_dir(file.parent().unwrap()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(left, ["notes"]);
+}

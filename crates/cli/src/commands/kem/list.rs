@@ -60,7 +60,8 @@ impl List {
         if self.json {
             return stdout.write_json(&schemes);
         }
-        let mut table = row([&"name", &"release", &"rests on", &"category", &"public key", &"ciphertext", &"secret"]);
+        let mut table =
+            row([&"name", &"release", &"rests on", &"category", &"public key", &"ciphertext", &"shared key"]);
         for it in &schemes {
             let (public, ciphertext, secret) = (&it.public_key_bytes, &it.ciphertext_bytes, &it.shared_secret_bytes);
             table += &row([&it.name, &it.release, &it.family, &it.claimed_category, public, ciphertext, secret]);
@@ -70,5 +71,5 @@ impl List {
 }
 
 fn row([name, release, family, category, public, ciphertext, secret]: [&dyn std::fmt::Display; 7]) -> String {
-    format!("{name:20} {release:12} {family:18} {category:>8} {public:>11} {ciphertext:>11} {secret:>7}\n")
+    format!("{name:20} {release:12} {family:18} {category:>8} {public:>11} {ciphertext:>11} {secret:>11}\n")
 }

@@ -2,14 +2,16 @@
 
 mod senders;
 
-use swoosh_kwaay::Identity;
+use std::path::{Path, PathBuf};
+
+use swoosh_kwaay::{CheckedHello, Error as SessionError, Hello, Identity};
 use zeroize::Zeroizing;
 
 use self::senders::BatchOptions;
-use crate::commands::{KeyOption, OutputOptions};
+use crate::commands::KeyOption;
 use crate::error::{Error, Failures, Result};
 use crate::input::{self, Inputs};
-use crate::output::{Access, Content, Format};
+use crate::output::{Access, Content, Format, Output, Policy, Replace, STDOUT};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,8 +33,13 @@ pub(crate) struct Accept {
     #[arg(long, value_enum, default_value_t = Format::Hex, hide_possible_values = true)]
     format: Format,
 
-    #[command(flatten)]
-    output: OutputOptions,
+    /// Where to write; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = STDOUT)]
+    output: PathBuf,
+
+    /// Replace the output if it exists
+    #[arg(long)]
+    force: bool,
 }
 
 impl Accept {
@@ -44,10 +51,14 @@ impl Accept {
         let inputs = Inputs::declare(self.key.paths().chain(self.batch.inputs()?.iter().map(AsRef::as_ref)))?;
         let prekeys = super::prekeys()?;
         let key = self.key.load()?;
-        let mut output = self.output.open(Access::Secret, Content::Text, &inputs)?;
-        let (paths, batch) = self.batch.check(&key)?;
+        // The keys of an earlier batch cannot be made again.
+        let replace = Replace::Nothing.unless_forced(self.force);
+        let mut output =
+            Output::open(&self.output, Policy { access: Access::Secret, content: Content::Text, replace }, &inputs)?;
+        let (paths, batch) = self.batch.check(&key).map_err(|error| error.leaving("no offer is spent"))?;
 
-        let keys = prekeys.accept(&Identity::new(&key), &batch)?;
+        let keys = prekeys.accept(&Identity::new(&key), &batch).map_err(|cause| name_hellos(cause, &paths, &batch))?;
+        let lost = |error: Error| error.leaving("the offer is spent, so its senders must start again");
         let mut failures = Failures::default();
         for ((path, checked), key) in paths.iter().zip(&batch).zip(&keys) {
             let Some(key) = key else {
@@ -55,11 +66,23 @@ impl Accept {
                 continue;
             };
             let line = [checked.hello().sender().as_str().as_bytes(), b" ", &self.format.file(key.as_bytes())].concat();
-            output.write(Zeroizing::new(line))?;
+            output.write(Zeroizing::new(line)).map_err(lost)?;
         }
         if keys.iter().any(Option::is_some) {
-            output.commit()?;
+            output.commit().map_err(lost)?;
         }
         failures.close(batch.len())
     }
+}
+
+/// Points to the files behind a fault that anyone can see in them.
+fn name_hellos(cause: SessionError, paths: &[&Path], batch: &[CheckedHello]) -> Error {
+    let is_at_fault = |hello: &Hello| match &cause {
+        SessionError::DuplicateSender(id) => hello.sender() == id,
+        SessionError::OtherOffer => hello.offer() != batch[0].hello().offer(),
+        _ => false,
+    };
+    let at_fault = paths.iter().zip(batch).filter(|(_, checked)| is_at_fault(checked.hello()));
+    let names: Vec<_> = at_fault.map(|(path, _)| input::name(path)).collect();
+    if names.is_empty() { cause.into() } else { Error::session(names.join(", "), cause) }
 }

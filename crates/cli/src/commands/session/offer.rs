@@ -3,7 +3,7 @@
 use swoosh_kwaay::Identity;
 
 use crate::commands::{KeyOption, OutputOptions};
-use crate::error::Result;
+use crate::error::{Result, note};
 use crate::input::Inputs;
 use crate::output::{Access, Content};
 
@@ -37,6 +37,8 @@ impl Offer {
         prekeys.keep(prekey)?;
         let written = output.write(if self.armor { offer.to_pem().into_bytes() } else { offer.to_cbor() });
         // The failure to report is the first.
-        written.and_then(|()| output.commit()).inspect_err(|_| _ = prekeys.withdraw(offer.id()))
+        written.and_then(|()| output.commit()).inspect_err(|_| _ = prekeys.withdraw(offer.id()))?;
+        note("the offer's secret stays in the state directory until `session accept` or `session withdraw`");
+        Ok(())
     }
 }

@@ -2,29 +2,39 @@
 
 use std::path::PathBuf;
 
-use clap::ValueHint;
+use clap::{ArgGroup, ValueHint};
 
 use crate::error::{Error, Result, note};
 use crate::input;
 
 const EXAMPLES: &str = "\
 Examples:
-  swoosh session withdraw bob.offer";
+  swoosh session withdraw bob.offer
+  swoosh session withdraw --all";
 
 /// Destroy an offer's secret unused, so that no hello for it can ever be opened
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("which").required(true))]
 pub(crate) struct Withdraw {
     /// The offer's file, or - for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    offer: PathBuf,
+    #[arg(group = "which", value_hint = ValueHint::FilePath)]
+    offer: Option<PathBuf>,
+
+    /// Every open offer in the state directory, whichever key made it
+    #[arg(long, group = "which")]
+    all: bool,
 }
 
 impl Withdraw {
     pub(super) fn run(self) -> Result<()> {
-        let (offer, name) = (super::read_offer(&self.offer)?, input::name(&self.offer));
-        super::prekeys()?.withdraw(offer.id()).map_err(|cause| Error::session(&name, cause))?;
-        note(&format!("destroyed the secret of {name}; stop publishing it"));
+        let prekeys = super::prekeys()?;
+        if let Some(path) = &self.offer {
+            let offer = super::read_offer(path)?.id();
+            prekeys.withdraw(offer).map_err(|cause| Error::session(input::name(path), cause))?;
+            note(&format!("destroyed the secret of the offer {offer}; stop publishing it"));
+        } else {
+            note(&format!("secrets of offers destroyed: {}", prekeys.withdraw_all()?));
+        }
         Ok(())
     }
 }

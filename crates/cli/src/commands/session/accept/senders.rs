@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueHint};
-use swoosh_core::{Fingerprint, Id, SecretKey, UnprovenKey};
-use swoosh_kwaay::{CheckedHello, Hello};
+use swoosh_core::{Fingerprint, Id, MAX_FILE_LEN, Malformed, SecretKey, UnprovenKey};
+use swoosh_kwaay::{CheckedHello, Error as SessionError, Hello};
 
 use crate::error::{Error, Result};
 use crate::peer::pinned;
@@ -43,6 +43,41 @@ struct Named<'a> {
     hellos: Vec<(&'a Path, Hello)>,
 }
 
+impl<'a> Named<'a> {
+    /// Takes the public keys and the hellos in a file. A text may hold several, and one that was skipped would be lost.
+    fn add(&mut self, path: &'a Path) -> Result<()> {
+        let bytes = input::read_file(path)?;
+        let text = swoosh_files::text(&bytes);
+        let mut parts: Vec<_> =
+            text.match_indices("-----BEGIN SWOOSH ").map(|(at, _)| &text.as_bytes()[at..]).collect();
+        if parts.len() < 2 || bytes.len() > MAX_FILE_LEN {
+            parts = vec![&bytes];
+        }
+        for part in parts {
+            match (Hello::from_bytes(part), UnprovenKey::from_bytes(part)) {
+                (Ok(hello), _) => self.hellos.push((path, hello)),
+                (_, Ok(key)) => self.files.push((path, key)),
+                // The reader that knew the type has found the real fault.
+                (Err(SessionError::Malformed(Malformed::UnknownType(_))), Err(cause)) if !is_other_type(&cause) => {
+                    return Err(Error::about(input::name(path), cause));
+                }
+                (Err(cause), _) => {
+                    return Err(Error::session_file(
+                        input::name(path),
+                        "a session hello or a Swoosh public key",
+                        cause,
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_other_type(cause: &swoosh_core::Error) -> bool {
+    matches!(cause, swoosh_core::Error::Malformed(Malformed::UnknownType(_)))
+}
+
 impl BatchOptions {
     /// The files that [`Self::check`] is going to read.
     pub(super) fn inputs(&self) -> Result<Vec<PathBuf>> {
@@ -58,6 +93,10 @@ impl BatchOptions {
         }
         let client = (!members.is_empty()).then(|| self.lookup.registry.client()).transpose()?;
         let directory = client.as_ref().map(|client| self.lookup.directory_for(own, client)).transpose()?;
+        // A mistyped name of a hello passes for an id, and that hello would be lost.
+        if let Some(directory) = &directory {
+            members.iter().try_for_each(|id| directory.account(id).map(drop))?;
+        }
 
         // Each hello has a certificate besides its key's proof.
         cores::expect_proofs(2 * hellos.len());
@@ -80,11 +119,11 @@ impl BatchOptions {
         Ok((hellos.iter().map(|(path, _)| *path).collect(), batch.into_iter().collect::<Result<_>>()?))
     }
 
-    /// Tells public keys from hellos by their content, and ids by naming no file and coming before every hello.
+    /// A word is a further id if it names no file and comes before every hello.
     fn read(&self) -> Result<Named<'_>> {
         let mut named = Named { members: self.peer_id.clone(), ..Named::default() };
         for path in &self.peer {
-            named.files.push((path, input::unproven_key(path)?));
+            named.add(path)?;
         }
         for (position, word) in self.words.iter().enumerate() {
             let may_be_id = !self.peer_id.is_empty() && named.hellos.is_empty() && position + 1 < self.words.len();
@@ -93,12 +132,7 @@ impl BatchOptions {
                 named.members.push(id);
                 continue;
             }
-            let bytes = input::read_file(word)?;
-            match (Hello::from_bytes(&bytes), UnprovenKey::from_bytes(&bytes)) {
-                (Ok(hello), _) => named.hellos.push((word, hello)),
-                (_, Ok(key)) => named.files.push((word, key)),
-                (Err(cause), _) => return Err(Error::session_file(input::name(word), "a session hello", cause)),
-            }
+            named.add(word)?;
         }
         if named.hellos.is_empty() { Err(Error::Options("no hello is named")) } else { Ok(named) }
     }
