@@ -10,6 +10,8 @@ mod config;
 mod contents;
 mod destination;
 mod error;
+#[doc(hidden)]
+pub mod fuzzing;
 mod home;
 mod ledger;
 mod metrics;
