@@ -4,12 +4,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# Takes the name of a target, then the cargo command that builds it.
 executable() {
-    cargo "$@" --locked --message-format json |
-        jq --raw-output --arg name "$name" 'select(.target.name == $name) | .executable // empty'
+    cargo "${@:2}" --locked --message-format json |
+        jq --raw-output --arg name "$1" 'select(.target.name == $name) | .executable // empty'
 }
-swoosh=$(name=swoosh executable build --bin swoosh)
-vectors=$(name=swoosh_core executable test --lib --no-run)
+swoosh=$(executable swoosh build --bin swoosh)
+vectors=$(executable swoosh_core test --lib --no-run)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
