@@ -27,12 +27,13 @@ check() {
     SWOOSH_BACKEND=avx512 "${emulated[@]}" "${derive[@]}" 2>"$work/log" || status=$?
     [[ $status == 2 ]]
 
-    report=$("${emulated[@]}" "$vectors" testing::vectors:: backend::choice:: 2>&1) || {
+    # One thread, or qemu's warnings and the tests' lines could break into each other.
+    if ! report=$("${emulated[@]}" "$vectors" --test-threads 1 testing::vectors:: backend::choice:: 2>&1) ||
+        [[ $report != *"the default backend is $2"* ]] ||
+        ! grep --quiet "keys_proofs_and_signatures:.* $2 ran" <<<"$report"; then
         echo "$report" >&2
         return 1
-    }
-    grep --quiet "the default backend is $2\$" <<<"$report"
-    grep --quiet "keys_proofs_and_signatures:.* $2 ran" <<<"$report"
+    fi
     echo "$1: picks $2 and matches the vectors"
 }
 
