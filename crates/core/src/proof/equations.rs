@@ -16,14 +16,29 @@ use crate::small_field::{Fp, dot};
 /// The bits of q in the top limb.
 const TOP_BITS: u32 = 214 - LIMB_BITS * (LIMBS as u32 - 1);
 
-/// A value below q, in limbs of 14 bits.
-type Limbs = [u16; LIMBS];
+/// The values uᵢ that meet one row of the witness. Line k holds pair k of each, so a loop over one limb vectorises.
+pub(super) struct Row([[u32; PACKING]; LIMBS / 2]);
+
+impl Row {
+    fn new(values: impl Iterator<Item = Fq>) -> Self {
+        let mut lines = [[0; PACKING]; LIMBS / 2];
+        for (n, value) in (0..PACKING).zip(values) {
+            lines.iter_mut().zip(limb_pairs(value)).for_each(|(line, pair)| line[n] = pair);
+        }
+        Self(lines)
+    }
+
+    /// Limb j of each value.
+    pub(super) fn limbs(&self, j: usize) -> impl Iterator<Item = u16> {
+        self.0[j / 2].iter().map(move |&pair| limb(pair, j))
+    }
+}
 
 /// Σ uᵢ·wᵢ ≡ t (mod q). All of it is public.
 pub(super) struct Equations {
     shape: Shape,
-    pub(super) u: Vec<Limbs>,
-    pub(super) t: Limbs,
+    pub(super) u: Vec<Row>,
+    pub(super) t: [u16; LIMBS],
 }
 
 impl Equations {
@@ -39,26 +54,28 @@ impl Equations {
         matrix::multiply(kernels, &mut products);
 
         let shape = Shape::new(key.spec.sides());
-        let mut u = Vec::with_capacity(shape.witness_rows * PACKING);
+        let mut u = Vec::with_capacity(shape.witness_rows);
         let mut t = Ntt::zero(kernels, 1);
         let mut bytes = vec![0; VECTOR_BYTES];
         for (Product { vector: rho, sum: v, .. }, half) in products.into_iter().zip(&key.halves) {
             t.add_product(0, &rho.vector(), &Ntt::unpack(kernels, half).vector());
             for vector in [v, rho] {
                 vector.into_coefficients().pack_into(&mut bytes);
-                bytes.as_chunks().0.iter().for_each(|element| u.extend(flip(element).map(limbs)));
+                for element in bytes.as_chunks().0 {
+                    u.extend((0..DEGREE).step_by(PACKING).map(|first| Row::new(flip(element, first))));
+                }
             }
         }
-        let t = t.into_coefficients().pack();
-        Self { shape, u, t: limbs(Fq::from_bytes(&t.as_chunks().0[0])) }
+        let t = limb_pairs(Fq::from_bytes(&t.into_coefficients().pack().as_chunks().0[0]));
+        Self { shape, u, t: from_fn(|j| limb(t[j / 2], j)) }
     }
 
     /// Σᵢ u_{i,j}·wᵢ − t_j for each j. Secret, and below 2³⁰ in size for a ternary witness.
     pub(super) fn residues(&self, witness: &[i8]) -> [i32; LIMBS] {
         let mut sums = self.t.map(|limb| -i32::from(limb));
-        for (u, &w) in self.u.iter().zip(witness) {
-            for (sum, &limb) in sums.iter_mut().zip(u) {
-                *sum += i32::from(limb) * i32::from(w);
+        for (row, witness) in self.u.iter().zip(witness.chunks(PACKING)) {
+            for (j, sum) in sums.iter_mut().enumerate() {
+                *sum += row.limbs(j).zip(witness).map(|(limb, &w)| i32::from(limb) * i32::from(w)).sum::<i32>();
             }
         }
         sums
@@ -89,9 +106,11 @@ impl Equations {
         for i in 0..self.shape.ternary_rows() {
             for j in 0..LIMBS {
                 let line = equations[j].iter_mut();
-                match self.u.as_chunks::<PACKING>().0.get(i) {
-                    Some(row) => line.zip(row).for_each(|(weight, limbs)| *weight = Fp(limbs[j].into())),
-                    None => line.zip(i * PACKING - self.u.len()..).for_each(|(weight, n)| *weight = digit_weight(j, n)),
+                match self.u.get(i) {
+                    Some(row) => line.zip(row.limbs(j)).for_each(|(weight, limb)| *weight = Fp(limb.into())),
+                    None => {
+                        line.zip((i - self.u.len()) * PACKING..).for_each(|(weight, n)| *weight = digit_weight(j, n))
+                    }
                 }
             }
             for (weights, beta) in weights.iter_mut().zip(beta.chunks(LIMBS)) {
@@ -136,16 +155,23 @@ fn digit_weight(j: usize, index: usize) -> Fp {
     if k < LIMBS { carry_weight(j, k) * Fp(3u32.pow(d as u32)) } else { Fp::ZERO }
 }
 
-/// (f₀, −f₂₅₅, …, −f₁), each below q.
-fn flip(element: &[u8; ELEMENT_BYTES]) -> impl Iterator<Item = Fq> {
+/// (f₀, −f₂₅₅, …, −f₁) from position `first` on, each below q.
+fn flip(element: &[u8; ELEMENT_BYTES], first: usize) -> impl Iterator<Item = Fq> {
     let coefficient = |c: usize| Fq::from_bytes(&element.as_chunks().0[c]);
-    (0..DEGREE).map(move |c| if c == 0 { coefficient(0) } else { coefficient(DEGREE - c).negated() })
+    (first..DEGREE).map(move |c| if c == 0 { coefficient(0) } else { coefficient(DEGREE - c).negated() })
 }
 
+/// Word k starts with limbs 2k and 2k + 1 of a value below q.
 #[inline]
-fn limbs(value: Fq) -> Limbs {
+fn limb_pairs(value: Fq) -> [u32; LIMBS / 2] {
     let [a, b, c, d] = value.0;
     // Four limbs are 56 bits.
     let quads = [a, a >> 56 | b << 8, b >> 48 | c << 16, c >> 40 | d << 24];
-    from_fn(|j| (quads[j / 4] >> (LIMB_BITS * (j as u32 % 4))) as u16 & ((1 << LIMB_BITS) - 1))
+    from_fn(|k| (quads[k / 2] >> (2 * LIMB_BITS * (k as u32 % 2))) as u32)
+}
+
+/// Limb j, from the pair that holds it.
+#[inline]
+fn limb(pair: u32, j: usize) -> u16 {
+    (pair >> (LIMB_BITS * (j as u32 % 2)) & ((1 << LIMB_BITS) - 1)) as u16
 }

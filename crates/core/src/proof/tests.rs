@@ -1,9 +1,11 @@
 //! The honest prover step by step, and at the extremes.
 
+use std::array::from_fn;
+
 use num_bigint::BigUint;
 
 use super::equations::carry_digits;
-use super::parameters::{CARRY_DIGITS, LIMB_BITS, MAX_CARRY, POINTS, Shape};
+use super::parameters::{CARRY_DIGITS, LIMB_BITS, MAX_CARRY, PACKING, POINTS, Shape};
 use super::prover::{COINS, Prover};
 use super::transcript::{Purpose, Transcript};
 use crate::backend::with_kernels;
@@ -38,7 +40,8 @@ fn steps_match_the_vectors() {
                 assert_hex(&tree.siblings(&[POINTS - 2])[0], &expected["last_leaf"]);
                 prover.pin_degree();
                 let equations = prover.fold(&key);
-                assert_starts(equations.u.iter().map(from_limbs), &expected["u_starts"]);
+                let u = (0..PACKING).map(|n| from_limbs(&from_fn(|j| equations.u[0].limbs(j).nth(n).unwrap())));
+                assert_starts(u, &expected["u_starts"]);
                 assert_eq!(from_limbs(&equations.t).to_string(), expected["t"]);
                 assert_starts(equations.carries(&witness), &expected["carries"]);
                 prover.pad_carries(&carry_digits(equations.carries(&witness)));

@@ -3,7 +3,9 @@
 use super::encoding::Proof;
 use super::equations::Equations;
 use super::merkle::{self, Leaves};
-use super::parameters::{LIMBS, MASK_SHIFT, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape, point};
+use super::parameters::{
+    DEGREE_TESTS, LIMBS, MASK_SHIFT, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape, point,
+};
 use super::table::Table;
 use super::transcript::{Purpose, Transcript};
 use crate::ProofCheck;
@@ -43,7 +45,7 @@ pub(crate) fn verify(
     let low_powers: Vec<_> = powers.iter().flat_map(|powers| &powers[..PACKING]).copied().collect();
     let known = Known {
         shape,
-        gamma,
+        gamma: sent(shape.data_rows(), &gamma),
         alpha,
         combinations: at_points(&sent(ROW_LEN, &proof.combinations)),
         offsets: at_points(&sent(PACKING, &proof.padded_carries).interpolate(kernels)),
@@ -69,7 +71,8 @@ pub(crate) fn verify(
 /// The challenges, and the public polynomials. From R on, line n of each table is at the n-th opened point.
 struct Known {
     shape: Shape,
-    gamma: Vec<Fp>,
+    /// Γ. Line i holds the factors of row i.
+    gamma: Table,
     alpha: Vec<Fp>,
     /// L on Ω, for each repetition.
     weights: [Table; REPETITIONS],
@@ -105,9 +108,9 @@ impl Known {
             let upper = |piece| powers[piece * MASK_SHIFT] * opened[shape.quotient_mask(piece, r)];
             column.push(mask - upper(1) - upper(2));
         }
-        for (&combination, gamma) in self.combinations[n].iter().zip(self.gamma.chunks(shape.data_rows())) {
-            column.push(combination - dot(gamma, &column));
-        }
+        let mut unmasked = Table::zeroed(1, DEGREE_TESTS);
+        unmasked.set_combination(kernels, 0, &self.gamma, &column);
+        column.extend(self.combinations[n].iter().zip(&unmasked[0]).map(|(&combination, &sum)| combination - sum));
         column
     }
 }
