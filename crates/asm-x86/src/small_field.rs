@@ -41,40 +41,57 @@ macro_rules! define_small_field {
             }
         }
 
-        /// Takes a cache line of each row at a time: one or two vectors.
+        /// A sum is one chain of dependent steps, so it takes several side by side to keep the multipliers busy.
         #[target_feature(enable = $features)]
         pub(super) fn combine(out: &mut [u32], rows: &[u32], stride: usize, factors: &[u32]) {
-            type Line = [$vector; 16 / $lanes];
-            let (rows, stride) = (rows.as_chunks::<16>().0, stride / 16);
-            let (pairs, last) = factors.as_chunks::<2>();
-            let p_high: $vector = cast([(P as u64) << 32; $lanes / 2]);
-
-            for (column, out) in out.as_chunks_mut::<16>().0.iter_mut().enumerate() {
-                // 64-bit sums for the even and the odd lanes, each below p·2³². Two products add less than
-                // 2p² < p·2³², so subtracting p from the high half, where it fits, restores the bound.
-                let (mut sums, mut at) = ([[splat(0); 2]; 16 / $lanes], column);
-                let mut accumulate = |factors: &[u32]| {
-                    for &factor in factors {
-                        for ([even, odd], row) in sums.iter_mut().zip(cast::<_, Line>(rows[at])) {
-                            *even = add_wide(*even, mul_even(row, splat(factor)));
-                            *odd = add_wide(*odd, mul_even(odd_to_even(row), splat(factor)));
-                        }
-                        at += stride;
-                    }
-                    for sum in sums.as_flattened_mut() {
-                        *sum = min(*sum, sub(*sum, p_high));
-                    }
-                };
-                for pair in pairs {
-                    accumulate(pair);
-                }
-                accumulate(last);
-
-                for (out, [even, odd]) in out.as_chunks_mut::<$lanes>().0.iter_mut().zip(sums) {
-                    let high = scale(high_halves(even, odd), P.wrapping_neg() % P);
-                    *out = cast(reduce(add(high, scale(low_halves(even, odd), 1))));
-                }
+            const BLOCK: usize = 4;
+            let (rows, stride) = (rows.as_chunks().0, stride / $lanes);
+            let (blocks, rest) = out.as_chunks_mut().0.as_chunks_mut::<BLOCK>();
+            for (n, out) in blocks.iter_mut().enumerate() {
+                *out = combine_columns(rows, BLOCK * n, stride, factors);
             }
+            for (n, out) in rest.iter_mut().enumerate() {
+                [*out] = combine_columns(rows, BLOCK * blocks.len() + n, stride, factors);
+            }
+        }
+
+        /// The `N` vectors of the result from the one `at` on. The stride counts vectors.
+        #[inline]
+        #[target_feature(enable = $features)]
+        fn combine_columns<const N: usize>(
+            rows: &[[u32; $lanes]],
+            mut at: usize,
+            stride: usize,
+            factors: &[u32],
+        ) -> [[u32; $lanes]; N] {
+            // 64-bit sums for the even and the odd lanes, each below p·2³². Two products add less than
+            // 2p² < p·2³², so subtracting p from the high half, where it fits, restores the bound.
+            let mut sums = [[splat(0); 2]; N];
+            let p_high: $vector = cast([(P as u64) << 32; $lanes / 2]);
+            let mut accumulate = |factors: &[u32]| {
+                for &factor in factors {
+                    for ([even, odd], &row) in sums.iter_mut().zip(&rows[at..][..N]) {
+                        *even = add_wide(*even, mul_even(cast(row), splat(factor)));
+                        *odd = add_wide(*odd, mul_even(odd_to_even(cast(row)), splat(factor)));
+                    }
+                    at += stride;
+                }
+                for sum in sums.as_flattened_mut() {
+                    *sum = min(*sum, sub(*sum, p_high));
+                }
+            };
+            let (pairs, last) = factors.as_chunks::<2>();
+            for pair in pairs {
+                accumulate(pair);
+            }
+            accumulate(last);
+
+            let mut out = [[0; $lanes]; N];
+            for (out, [even, odd]) in out.iter_mut().zip(sums) {
+                let high = scale(high_halves(even, odd), P.wrapping_neg() % P);
+                *out = cast(reduce(add(high, scale(low_halves(even, odd), 1))));
+            }
+            out
         }
     };
 }

@@ -197,7 +197,7 @@ fn small_field() {
     const MODULUS: u128 = P as u128;
     let rng = &mut Rng::new(8);
     let edges = [0, 1, 2, P / 2, P / 2 + 1, P - 2, P - 1];
-    let mixed: Vec<_> = (0..48 * 400)
+    let mixed: Vec<_> = (0..128 * 400)
         .map(|i| Fp(if i % 3 == 0 { edges[rng.below(7)] } else { rng.below(P as usize) as u32 }))
         .collect();
     let wide = |x: Fp| u128::from(x.0);
@@ -216,11 +216,12 @@ fn small_field() {
                     assert_eq!(wide(values[480 + i] * twiddle), b);
                 }
             }
+            // This width takes whole blocks of vectors and single ones, on every backend.
             for count in [0, 1, 2, 3, 16, 153, 400] {
-                let (factors, mut out) = (&values[values.len() - count..], [Fp::ONE; 32]);
-                with_kernels!(|kernels| Kernels::combine(kernels, &mut out, values, 48, factors));
+                let (factors, mut out) = (&values[values.len() - count..], [Fp::ONE; 112]);
+                with_kernels!(|kernels| Kernels::combine(kernels, &mut out, values, 128, factors));
                 for (i, &out) in out.iter().enumerate() {
-                    let column: Vec<_> = values[i..].iter().copied().step_by(48).collect();
+                    let column: Vec<_> = values[i..].iter().copied().step_by(128).collect();
                     let expected = column.iter().zip(factors).map(|(&a, &b)| wide(a) * wide(b)).sum::<u128>() % MODULUS;
                     assert_eq!((wide(out), wide(dot(&column, factors))), (expected, expected));
                 }
