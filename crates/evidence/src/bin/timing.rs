@@ -2,7 +2,8 @@
 //! cannot run.
 //!
 //! Usage: `timing BACKEND [SECONDS] [leak]`. Each operation is timed for that long on one fixed secret key and on random
-//! ones, in random order, and Welch's t-test compares the two. `leak` plants a leak, which the test must find.
+//! ones, in random order, and Welch's t-test compares the two. `leak` plants a leak in each operation, and the
+//! program then fails unless it finds them all.
 
 use std::hint::black_box;
 use std::process::ExitCode;
@@ -14,6 +15,8 @@ use swoosh_core::{Backend, Entropy, KeySpec, Seed, Sides, Suite};
 const THRESHOLD: f64 = 10.0;
 /// The fractions of the fastest runs that are compared. Noise only ever adds time, so cutting the tail sharpens the test.
 const CROPS: [f64; 6] = [0.25, 0.5, 0.75, 0.9, 0.99, 1.0];
+/// The share by which the planted leak slows an operation for a seed with half of its bits set.
+const PLANTED_SHARE: f64 = 0.02;
 
 struct Sample {
     is_fixed: bool,
@@ -30,22 +33,22 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let spec = KeySpec::new("own".parse()?).with_suite(Suite::Swoosh).with_sides(Sides::Left);
     let (_, peer) = KeySpec::new("peer".parse()?).with_suite(Suite::Swoosh).with_sides(Sides::Right).generate()?;
 
-    // Each takes a seed, prepares off the clock, and gives one sample.
-    type Operation<'a> = &'a dyn Fn(&Seed, &dyn Fn()) -> Duration;
+    // Each takes a seed and the size of its leak, prepares off the clock, and gives one sample.
+    type Operation<'a> = &'a dyn Fn(&Seed, f64) -> Duration;
     let operations: [(&str, Operation<'_>); 3] = [
-        ("keygen", &|seed, leak| time(|| (spec.secret_key(seed), leak()))),
+        ("keygen", &|seed, leak| time(leak, || spec.secret_key(seed))),
         ("derive", &|seed, leak| {
             let key = spec.secret_key(seed);
             // Runs with one key are not independent, so they give one sample between them.
-            (0..20).map(|_| time(|| (key.derive(&peer), leak()))).min().unwrap_or_default()
+            (0..20).map(|_| time(leak, || key.derive(&peer))).min().unwrap_or_default()
         }),
         ("prove", &|seed, leak| {
             let (key, entropy) = (spec.secret_key(seed), Entropy::random().expect("the system has randomness"));
-            time(|| (key.public_key_with(&entropy), leak()))
+            time(leak, || key.public_key_with(&entropy))
         }),
     ];
 
-    let mut worst = 0f64;
+    let mut is_as_expected = true;
     for (name, operation) in operations {
         let (start, mut samples) = (Instant::now(), Vec::new());
         while start.elapsed() < duration {
@@ -53,8 +56,8 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
             let (is_fixed, mut seed) = (getrandom::u32()? & 1 == 1, [0; 32]);
             getrandom::fill(&mut seed)?;
             seed = seed.map(|byte| byte & u8::from(is_fixed).wrapping_sub(1));
-            let leak = || planted_leak(&seed[..usize::from(is_leaky) * 32]);
-            samples.push(Sample { is_fixed, nanoseconds: operation(&seed.into(), &leak).as_nanos() as f64 });
+            let leak = if is_leaky { planted_leak(&seed) } else { 0.0 };
+            samples.push(Sample { is_fixed, nanoseconds: operation(&seed.into(), leak).as_nanos() as f64 });
         }
         let t = largest_t(&mut samples);
         println!(
@@ -62,22 +65,26 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
             samples.len(),
             if t > THRESHOLD { "LEAK" } else { "no leak seen" }
         );
-        worst = worst.max(t);
+        is_as_expected &= (t > THRESHOLD) == is_leaky;
     }
-    Ok(if worst > THRESHOLD { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if is_as_expected { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn time<T>(operation: impl FnOnce() -> T) -> Duration {
+/// Times the operation, which is made to run longer by the share `leak`.
+fn time<T>(leak: f64, operation: impl FnOnce() -> T) -> Duration {
     let start = Instant::now();
     let _result = black_box(operation());
+    if leak > 0.0 {
+        let end = start + start.elapsed().mul_f64(1.0 + leak);
+        while Instant::now() < end {}
+    }
     start.elapsed()
 }
 
-/// Works for each set bit of the secret, as a multiplication that skips zeros would: a few microseconds in all.
-fn planted_leak(secret: &[u8]) {
-    for step in 0..64 * secret.iter().map(|byte| byte.count_ones()).sum::<u32>() {
-        black_box(step);
-    }
+/// Costs time for each set bit, as a multiplication that skips zeros would. It is a share, because the noise that it must
+/// stand out from grows with the operation.
+fn planted_leak(seed: &[u8; 32]) -> f64 {
+    PLANTED_SHARE * f64::from(seed.iter().map(|byte| byte.count_ones()).sum::<u32>()) / 128.0
 }
 
 fn largest_t(samples: &mut [Sample]) -> f64 {
