@@ -23,7 +23,7 @@ fn chart(report: &Value) -> Result<String, Box<dyn Error>> {
     let backend: swoosh_core::Backend = report["backend"].as_str().unwrap_or_default().parse()?;
     let mut bars = Vec::new();
     for (label, name, colour) in [
-        ("ML-KEM-768 decapsulation (interactive)", "ml_kem_768_decaps", "#57606a"),
+        ("ML-KEM-768 decaps (interactive)", "ml_kem_768_decaps", "#57606a"),
         ("X25519 (not post-quantum)", "x25519", "#57606a"),
         ("swoosh, keys loaded", "derive", "#0969da"),
         ("swoosh, from the peer's bytes", "derive_from_bytes", "#0969da"),
