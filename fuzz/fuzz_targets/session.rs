@@ -9,9 +9,9 @@ use swoosh_kwaay::internal::read_prekey;
 use swoosh_kwaay::{Hello, Identity, Offer};
 
 /// The files are too long to mutate whole, so the input is a list of edits to one of them.
-const OFFER: &[u8] = include_bytes!("../../tests/samples/session-offer-v1.cbor");
-const HELLO: &[u8] = include_bytes!("../../tests/samples/session-hello-v1.cbor");
-const PREKEY: &[u8] = include_bytes!("../../tests/samples/session-prekey-v1.cbor");
+const OFFER: &[u8] = include_bytes!("../samples/session-offer-v1.cbor");
+const HELLO: &[u8] = include_bytes!("../samples/session-hello-v1.cbor");
+const PREKEY: &[u8] = include_bytes!("../samples/session-prekey-v1.cbor");
 
 /// Alice and Bob, who made the samples.
 static PARTIES: LazyLock<[(SecretKey, PublicKey); 2]> = LazyLock::new(|| {
