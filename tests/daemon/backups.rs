@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use swoosh_registry::log::Action;
+use swoosh_registry::log::{Action, Authority};
 use tempfile::TempDir;
 
 use crate::cluster::Cluster;
@@ -92,6 +92,20 @@ fn a_later_log_keeps_a_revocation_and_clients_carry_on() {
     site.http.get(&member(2).route()).problem(503);
     desk.swoosh(&site.daemon, member(2), "register", 0);
     desk.pkid(&site.daemon, "check", "", 0);
+}
+
+#[test]
+fn check_names_a_signature_that_an_export_lacked_and_passes() {
+    let (desk, mut old) = outdated_backup();
+    old.rotate("alice", None, &alice(1).rotation(old.identity(), alice(2))).is(200);
+    desk.swoosh(&old.daemon, bob(), "sync alice member-02", 0);
+    desk.swoosh(&old.daemon, bob(), "export-log -o latest.log", 0);
+    old.daemon.kill();
+
+    let (site, _) = desk.restore(&mut old.daemon, "--log latest.log old.backup");
+    let Authority::Key(signature) = site.entries().last().unwrap().authority else { panic!("no key ordered it") };
+    let said = desk.pkid(&site.daemon, "check", "", 0);
+    assert!(said.contains(&format!("the signature {signature} is missing")), "{said}");
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub(super) struct Backup {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  swoosh-pkid check --dir registry    The exit status is 3 if anything is damaged or missing")]
+  swoosh-pkid check --dir registry    The exit status is 3 if a file is damaged or a key is missing")]
 pub(super) struct Check {
     #[command(flatten)]
     home: Home,
