@@ -12,34 +12,48 @@ mod x86 {
 
     use bytemuck::Zeroable;
     use criterion::Criterion;
-    use swoosh_asm_x86::{Avx2, Avx512, Poly, Twiddles};
+    use swoosh_asm_x86::{Avx2, Avx512, Lanes, Poly, Twiddles, prime};
 
-    /// The kernels that both tokens have, at the sizes of a proof for one side.
-    macro_rules! common {
-        ($criterion:ident, $name:literal, $token:ident) => {
-            let (mut states, mut line) = ([[1; 8]; 25], [0; 192]);
-            let (mut low, mut high) = (vec![1; 64 * 192], vec![2; 64 * 192]);
-            $criterion
-                .bench_function(concat!("keccak x8/", $name), |b| b.iter(|| $token.keccak_f(black_box(&mut states))))
-                .bench_function(concat!("butterflies 64x192/", $name), |b| {
-                    b.iter(|| $token.butterflies(&mut low, &mut high, black_box(3)))
-                })
-                .bench_function(concat!("combine 64x192/", $name), |b| {
-                    b.iter(|| $token.combine(black_box(&mut line), &low, 192, &high[..64]))
-                });
-        };
+    /// The kernels modulo a 31-bit prime, at the sizes of `ring-8k` and its proof.
+    fn prime_kernels(criterion: &mut Criterion, name: &str, lanes: impl Lanes) {
+        const Q: u32 = 2_147_352_577;
+        let factor = prime::Factor { value: 3, quotient: 6 };
+        let ones = vec![1; 64 * 192];
+        let roots = prime::Roots { values: &ones, quotients: &ones };
+        let mut low = ones.clone();
+        let mut high = ones.clone();
+        criterion
+            .bench_function(&format!("butterflies 64x192/{name}"), |b| {
+                b.iter(|| prime::butterflies(lanes, Q, &mut low, &mut high, black_box(factor)))
+            })
+            .bench_function(&format!("combine 64x192/{name}"), |b| {
+                b.iter(|| prime::combine(lanes, black_box(&mut low[..192]), &ones, 192, &ones[..64]))
+            })
+            .bench_function(&format!("ntt 8192/{name}"), |b| {
+                b.iter(|| prime::ntt(lanes, Q, black_box(&mut low[..8192]), roots))
+            })
+            .bench_function(&format!("inverse ntt 8192/{name}"), |b| {
+                b.iter(|| prime::flipped_inverse_ntt(lanes, Q, black_box(&mut low[..8192]), roots))
+            })
+            .bench_function(&format!("block sums 8192/{name}"), |b| {
+                let written = bytemuck::cast_slice(&high[..8192]);
+                b.iter(|| prime::block_sums::<_, 32>(lanes, Q, black_box(&mut low[..256]), &ones[..8192], written))
+            });
     }
 
     pub(super) fn run() {
         let mut criterion = Criterion::default().configure_from_args();
         keccak::Keccak::new().with_backend(Library(&mut criterion));
 
+        let mut states = [[1; 8]; 25];
         if let Some(avx2) = Avx2::detect() {
-            common!(criterion, "avx2", avx2);
+            prime_kernels(&mut criterion, "avx2", avx2);
+            criterion.bench_function("keccak x8/avx2", |b| b.iter(|| avx2.keccak_f(black_box(&mut states))));
             criterion.bench_function("multiply/avx2", |b| b.iter(|| avx2.multiply(black_box(&[1; 4]), &[2; 4])));
         }
         if let Some(avx512) = Avx512::detect() {
-            common!(criterion, "avx512", avx512);
+            prime_kernels(&mut criterion, "avx512", avx512);
+            criterion.bench_function("keccak x8/avx512", |b| b.iter(|| avx512.keccak_f(black_box(&mut states))));
             let twiddles = Twiddles::new(&[[1; 4]; 128], &[[1; 4]; 128], &[[1; 4]; 128], [1; 4]);
             let (vectors, mut poly, mut bytes) = (vec![Poly::zeroed(); 64], Poly::zeroed(), [1; 6912]);
             let terms: Vec<_> = vectors[..32].iter().zip(&vectors[32..]).collect();

@@ -3,20 +3,14 @@
 use subtle::ConstantTimeEq;
 use x25519_dalek::StaticSecret;
 
-use crate::backend::{Kernels, with_kernels};
-use crate::field::{Fq, VALUE_BYTES};
-use crate::key::Side;
-use crate::ring::{Coefficients, ELEMENT_BYTES};
+use crate::lattice::{self, Pair};
 use crate::secret::{Wiped, declassified, scrubbing_shallow_stack};
+use crate::spec::Side;
 use crate::stream::Xof256;
 use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage};
 
-static OFFSET: Xof256 = Xof256::new("offset");
 static FILE_KEY: Xof256 = Xof256::new("file key");
 static DERIVE: Xof256 = Xof256::new("derive");
-
-/// The fingerprints of the keys that play left and right.
-type Pair = [[u8; 32]; 2];
 
 impl SecretKey {
     /// The secret that this key shares with `peer`. It is the same at both ends, and the same every time.
@@ -26,16 +20,15 @@ impl SecretKey {
         let side = side_played(self.spec(), peer.spec())?;
         let pair = pair(side, self.fingerprint(), peer.fingerprint());
         let peer = &peer.0.parts;
+        let lattice = lattice::of(self.spec().suite());
+        let own_half = self.half(lattice.half_for(side));
+        let peer_half = peer.half(lattice.half_for(side.other())).expect("the peer has the side that it plays");
         scrubbing_shallow_stack(|| {
             let x_shared = match self.material.x25519().zip(peer.x25519) {
                 Some((secret, point)) => x25519(&secret, point)?,
                 None => Wiped::zeroed(0),
             };
-            let k = with_kernels!(|kernels| {
-                let mut v = peer.product(kernels, side.other(), self.loaded_vector(kernels, side)).into_coefficients();
-                v.add(&offset(kernels, &pair));
-                round(&v.pack())
-            });
+            let k = lattice.shared_key(own_half, peer_half, &pair);
             Ok(SharedSecret { pair, k, x_shared })
         })
     }
@@ -103,27 +96,6 @@ fn pair(side: Side, own: Fingerprint, peer: Fingerprint) -> Pair {
         Side::Left => [*own.as_bytes(), *peer.as_bytes()],
         Side::Right => [*peer.as_bytes(), *own.as_bytes()],
     }
-}
-
-/// r, which moves the product away from the rounding edges whatever the two keys are.
-pub(crate) fn offset<K: Kernels>(kernels: K, pair: &Pair) -> Coefficients<K> {
-    let mut messages = [[0; 65]; 8];
-    for (i, message) in messages.iter_mut().enumerate() {
-        message[..64].copy_from_slice(pair.as_flattened());
-        message[64] = i as u8;
-    }
-    let mut bytes = [0; ELEMENT_BYTES];
-    OFFSET.hash_each(kernels, messages.len(), messages.as_flattened(), &mut bytes);
-    Coefficients::unpack(kernels, &bytes)
-}
-
-/// k: one bit from each packed coefficient.
-fn round(v: &[u8]) -> Wiped<u8> {
-    let mut k = Wiped::zeroed(32);
-    for (byte, values) in k.iter_mut().zip(v.as_chunks::<VALUE_BYTES>().0.chunks(8)) {
-        *byte = values.iter().rfold(0, |byte, value| byte << 1 | Fq::from_bytes(value).round());
-    }
-    k
 }
 
 /// X25519, refusing the all-zero result.

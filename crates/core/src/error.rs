@@ -73,6 +73,8 @@ pub enum Malformed {
     ValueOutOfRange,
     #[error("the secret key is damaged: its checksum does not match")]
     Damaged,
+    #[error("the key has the field {0:?}, which its suite does not allow")]
+    FieldOfAnotherSuite(&'static str),
 }
 
 /// Why a well-formed key or a signature is refused.
@@ -127,7 +129,7 @@ pub enum Usage {
     IdStart(char),
     #[error("a fingerprint is 64 hex digits")]
     Fingerprint,
-    #[error("the suites are swoosh-x25519 and swoosh")]
+    #[error("the suites are ring-8k-x25519 (or ring), ring-8k, ring-16k-x25519, ring-16k, swoosh-x25519 and swoosh")]
     UnknownSuite,
     #[error("the sides are both, left and right")]
     UnknownSides,

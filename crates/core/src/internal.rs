@@ -15,16 +15,14 @@ pub fn kwaay_identity_seeds(key: &SecretKey) -> Wiped<u8> {
 /// The constants on which the claims of strength rest, as the code uses them.
 #[allow(missing_docs, reason = "each is documented where it is defined")]
 pub mod parameters {
+    use crate::lattice::{noise, paper};
     use crate::proof::parameters as proof;
 
     pub const Q_WORDS: [u64; 4] = crate::field::Fq::multiple_of_q(1).0;
-    pub const RANK: usize = crate::ring::RANK;
-    pub const DEGREE: usize = crate::ring::DEGREE;
+    pub const RANK: usize = paper::elements::RANK;
+    pub const DEGREE: usize = crate::backend::DEGREE;
     /// The coefficient for each value of two random bits.
-    pub const NOISE: [i8; 4] = {
-        use crate::key::noise_value;
-        [noise_value(0), noise_value(1), noise_value(2), noise_value(3)]
-    };
+    pub const NOISE: [i8; 4] = [noise::value(0), noise::value(1), noise::value(2), noise::value(3)];
     pub const P: u32 = crate::small_field::P;
     pub const PACKING: usize = proof::PACKING;
     pub const POINTS: usize = proof::POINTS;
@@ -33,5 +31,19 @@ pub mod parameters {
     pub const QUOTIENT_LEN: usize = proof::QUOTIENT_LEN;
     pub const DEGREE_TESTS: usize = proof::DEGREE_TESTS;
     pub const REPETITIONS: usize = proof::REPETITIONS;
-    pub const MAX_EQUATION_GAP: u64 = proof::MAX_EQUATION_GAP;
+    pub const MAX_EQUATION_GAP: u64 = paper::fold::MAX_EQUATION_GAP;
+
+    /// Those of the ring suites.
+    pub mod ring {
+        use crate::lattice::ring::{self, fold, primes};
+
+        pub const PRIMES: [u32; 5] = {
+            let [a, b, c, d, e] = primes::PRIMES;
+            [a.q, b.q, c.q, d.q, e.q]
+        };
+        pub const DEGREES: [usize; 2] = ring::DEGREES;
+        pub const FOLDS_PER_PRIME: usize = fold::FOLDS_PER_PRIME;
+        pub const MAX_EQUATION_GAP: u64 = fold::MAX_EQUATION_GAP;
+        pub const MAX_CARRY: i32 = fold::SIZES.max_carry();
+    }
 }

@@ -1,10 +1,10 @@
 //! Post-quantum non-interactive key exchange: two parties who know only each other's public keys derive the same secret.
 //!
 //! ```
-//! use swoosh_core::{KeySpec, UnprovenKey};
+//! use swoosh_core::{KeySpec, Suite, UnprovenKey};
 //!
-//! let (alice, alice_public) = KeySpec::new("alice".parse()?).generate()?;
-//! let (bob, bob_public) = KeySpec::new("bob".parse()?).generate()?;
+//! let (alice, alice_public) = KeySpec::new("alice".parse()?).with_suite(Suite::Ring8kX25519).generate()?;
+//! let (bob, bob_public) = KeySpec::new("bob".parse()?).with_suite(Suite::Ring8kX25519).generate()?;
 //!
 //! // Each publishes a key file, and verifies the proof in the other's.
 //! let (alice_file, bob_file) = (alice_public.to_cbor(), bob_public.to_cbor());
@@ -15,10 +15,11 @@
 //! # Ok::<(), swoosh_core::Error>(())
 //! ```
 //!
-//! The scheme is Swoosh (Gajland, de Kock, Quaresma, Malavolta, Schwabe; USENIX Security 2024), combined with X25519
-//! by default. It is a research scheme, its lattice is weaker than ML-KEM-512's, it has no forward secrecy, and this
-//! code has had no outside review. `docs/keys.md` and `docs/proof.md` in the repository fix every byte and say what may
-//! be claimed; comments here use their names.
+//! The scheme is Swoosh (Gajland, de Kock, Quaresma, Malavolta, Schwabe; USENIX Security 2024), over the paper's
+//! lattice or over a ring, and with or without X25519: see [`Suite`]. It is a research scheme, the lattice of the default
+//! suite is weaker than ML-KEM-512's, it has no forward secrecy, and this code has had no outside review. `docs/keys.md`,
+//! `docs/proof.md` and `docs/ring.md` in the repository fix every byte and say what may be claimed; comments here use
+//! their names.
 //!
 //! Reading a public key gives an [`UnprovenKey`]. Only verifying its proof gives the [`PublicKey`] that
 //! [`SecretKey::derive`] accepts. The paper's passive scheme, which has no proof, is in [`hazmat`].
@@ -35,11 +36,12 @@ pub mod hazmat;
 #[doc(hidden)]
 pub mod internal;
 mod key;
-mod matrix;
+mod lattice;
+mod prime;
 mod proof;
-mod ring;
 mod secret;
 mod small_field;
+mod spec;
 mod stream;
 #[cfg(test)]
 mod testing;
@@ -48,6 +50,7 @@ pub use backend::Backend;
 pub use derive::{DerivedKey, SharedSecret};
 pub use error::{Error, Malformed, ProofCheck, Refusal, Usage};
 pub use file::{KeyFile, MAX_FILE_LEN, SealedKey};
-pub use key::{Fingerprint, Id, KeySpec, PublicKey, SecretKey, Sides, Suite, UnprovenKey};
-pub use matrix::preload_matrix;
+pub use key::{PublicKey, SecretKey, UnprovenKey};
+pub use lattice::paper::matrix::preload_matrix;
 pub use secret::{Entropy, Seed};
+pub use spec::{Fingerprint, Id, KeySpec, Sides, Suite};

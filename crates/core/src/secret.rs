@@ -1,9 +1,10 @@
 //! Memory that is wiped, and the one way to declare a secret public.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use bytemuck::{Pod, cast_slice_mut, zeroed_slice_box};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, zeroed_slice_box};
 use subtle::ConstantTimeEq;
 use zeroize::{zeroize_bytes, zeroize_stack};
 
@@ -58,6 +59,38 @@ impl PartialEq for Wiped<u8> {
 }
 
 impl Eq for Wiped<u8> {}
+
+/// A [`Wiped`] buffer that starts at a cache line, so that no vector straddles two.
+pub(crate) struct Aligned<T>(Wiped<CacheLine>, PhantomData<T>);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+impl<T: Pod> Aligned<T> {
+    /// `len` zeros, which must fill whole cache lines.
+    pub(crate) fn zeroed(len: usize) -> Self {
+        let bytes = len * size_of::<T>();
+        assert!(bytes.is_multiple_of(size_of::<CacheLine>()));
+        Self(Wiped::zeroed(bytes / size_of::<CacheLine>()), PhantomData)
+    }
+}
+
+impl<T: Pod> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        cast_slice(&self.0)
+    }
+}
+
+impl<T: Pod> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        cast_slice_mut(&mut self.0)
+    }
+}
 
 macro_rules! random_bytes {
     ($(#[$doc:meta])* $name:ident) => {

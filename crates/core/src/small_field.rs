@@ -5,7 +5,10 @@ use std::ops::{Add, AddAssign, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::prime::Prime;
+
 pub(crate) const P: u32 = (1 << 31) - (1 << 24) + 1;
+pub(crate) const PRIME: Prime = Prime::new(P);
 
 /// An element below p.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -21,13 +24,7 @@ impl Fp {
     /// x mod p, for −p ≤ x < p.
     #[inline(always)]
     pub(crate) fn from_signed(x: i32) -> Self {
-        Self(x.cast_unsigned().wrapping_add((x >> 31).cast_unsigned() & P))
-    }
-
-    /// x mod p, for x < 2p.
-    #[inline(always)]
-    pub(crate) fn reduce_once(x: u32) -> Self {
-        Self::from_signed(x.wrapping_sub(P).cast_signed())
+        Self(PRIME.lift(x))
     }
 
     /// x mod p, by Barrett's method: the estimated quotient is short by at most one.
@@ -35,7 +32,7 @@ impl Fp {
     pub(crate) fn reduce(x: u64) -> Self {
         const RECIPROCAL: u128 = (1 << 94) / P as u128;
         let quotient = ((u128::from(x) * RECIPROCAL) >> 94) as u32;
-        Self::reduce_once((x as u32).wrapping_sub(quotient.wrapping_mul(P)))
+        Self(PRIME.reduce_once((x as u32).wrapping_sub(quotient.wrapping_mul(P))))
     }
 
     /// high·2³² + low mod p, for low < 2⁶³.
@@ -89,7 +86,7 @@ impl Add for Fp {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self::reduce_once(self.0 + other.0)
+        Self(PRIME.add(self.0, other.0))
     }
 }
 
@@ -105,7 +102,7 @@ impl Sub for Fp {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self::from_signed(self.0.wrapping_sub(other.0).cast_signed())
+        Self(PRIME.sub(self.0, other.0))
     }
 }
 

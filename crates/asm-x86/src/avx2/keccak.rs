@@ -1,8 +1,8 @@
-//! Keccak in four lanes.
+//! Keccak in four lanes, and the moves between messages and lanes.
 
 use std::arch::x86_64::*;
 
-use bytemuck::cast;
+use bytemuck::{bytes_of, cast, pod_read_unaligned};
 
 use crate::keccak::{ROUND_CONSTANTS, define_keccak_round};
 
@@ -24,6 +24,53 @@ pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
             lanes.as_chunks_mut::<4>().0[half] = cast(*word);
         }
     }
+}
+
+#[target_feature(enable = "avx2")]
+pub(super) fn absorb(states: &mut [[u64; 8]; 25], messages: &[u8], stride: usize, len: usize) {
+    for half in 0..2 {
+        let messages: [_; 4] = std::array::from_fn(|lane| &messages[(4 * half + lane) * stride..][..len]);
+        for (n, words) in states.as_chunks_mut::<4>().0[..len / 32].iter_mut().enumerate() {
+            let mut rows = [splat(0); 4];
+            for (row, message) in rows.iter_mut().zip(messages) {
+                *row = pod_read_unaligned(&message[32 * n..][..32]);
+            }
+            for (word, input) in words.iter_mut().zip(transpose(rows)) {
+                let lanes = &mut word.as_chunks_mut::<4>().0[half];
+                *lanes = cast(xor(cast(*lanes), input));
+            }
+        }
+    }
+}
+
+#[target_feature(enable = "avx2")]
+pub(super) fn squeeze(states: &[[u64; 8]; 25], outputs: &mut [u8], stride: usize, len: usize) {
+    for half in 0..2 {
+        for (n, words) in states.as_chunks::<4>().0[..len / 32].iter().enumerate() {
+            let mut columns = [splat(0); 4];
+            for (column, word) in columns.iter_mut().zip(words) {
+                *column = cast(word.as_chunks::<4>().0[half]);
+            }
+            for (lane, row) in transpose(columns).iter().enumerate() {
+                outputs[(4 * half + lane) * stride + 32 * n..][..32].copy_from_slice(bytes_of(row));
+            }
+        }
+    }
+}
+
+/// Swaps the rows and columns of a 4×4 matrix of words.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn transpose([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
+    // a₀ b₀ a₂ b₂ and a₁ b₁ a₃ b₃, and the same for c and d.
+    let ab = [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)];
+    let cd = [_mm256_unpacklo_epi64(c, d), _mm256_unpackhi_epi64(c, d)];
+    [
+        _mm256_permute2x128_si256::<0x20>(ab[0], cd[0]),
+        _mm256_permute2x128_si256::<0x20>(ab[1], cd[1]),
+        _mm256_permute2x128_si256::<0x31>(ab[0], cd[0]),
+        _mm256_permute2x128_si256::<0x31>(ab[1], cd[1]),
+    ]
 }
 
 #[inline]

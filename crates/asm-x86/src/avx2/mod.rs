@@ -1,8 +1,8 @@
 //! The kernels behind [`Avx2`].
 
 mod keccak;
+mod lanes;
 mod multiply;
-mod small_field;
 mod toeplitz;
 
 use crate::Avx2;
@@ -15,18 +15,18 @@ impl Avx2 {
         unsafe { keccak::permute(states) }
     }
 
-    /// (low, high) ← (low + twiddle·high, low − twiddle·high) mod p, on whole groups of eight elements below p.
+    /// XORs `len` ≤ 200 bytes from `messages[lane·stride..]` into the start of each state. `len` is a multiple of 32.
     #[inline]
-    pub fn butterflies(self, low: &mut [u32], high: &mut [u32], twiddle: u32) {
+    pub fn absorb(self, states: &mut [[u64; 8]; 25], messages: &[u8], stride: usize, len: usize) {
         // SAFETY: the token proves AVX2.
-        unsafe { small_field::butterflies(low, high, twiddle) }
+        unsafe { keccak::absorb(states, messages, stride, len) }
     }
 
-    /// `out[i]` ← Σₖ `factors[k]`·`rows[k·stride + i]` mod p. Elements are below p; lengths are multiples of sixteen.
+    /// Copies the first `len` ≤ 200 bytes of each state to `outputs[lane·stride..]`. `len` is a multiple of 32.
     #[inline]
-    pub fn combine(self, out: &mut [u32], rows: &[u32], stride: usize, factors: &[u32]) {
+    pub fn squeeze(self, states: &[[u64; 8]; 25], outputs: &mut [u8], stride: usize, len: usize) {
         // SAFETY: the token proves AVX2.
-        unsafe { small_field::combine(out, rows, stride, factors) }
+        unsafe { keccak::squeeze(states, outputs, stride, len) }
     }
 
     /// `out[i]` = Σⱼ `diagonals[64 + i − j]`·`vector[j]` mod 2¹⁶.

@@ -4,9 +4,9 @@ mod field;
 #[cfg(swoosh_emulate_ifma)]
 mod ifma_model;
 mod keccak;
+mod lanes;
 mod ntt;
 mod poly;
-mod small_field;
 mod vector;
 
 pub use ntt::Twiddles;
@@ -97,19 +97,5 @@ impl Avx512 {
     pub fn squeeze(self, states: &[[u64; 8]; 25], outputs: &mut [u8], stride: usize, len: usize) {
         // SAFETY: the token proves AVX-512 F, BW and IFMA.
         unsafe { keccak::squeeze(states, outputs, stride, len) }
-    }
-
-    /// (low, high) ← (low + twiddle·high, low − twiddle·high) mod p, on whole groups of sixteen elements below p.
-    #[inline]
-    pub fn butterflies(self, low: &mut [u32], high: &mut [u32], twiddle: u32) {
-        // SAFETY: the token proves AVX-512 F, BW and IFMA.
-        unsafe { small_field::butterflies(low, high, twiddle) }
-    }
-
-    /// `out[i]` ← Σₖ `factors[k]`·`rows[k·stride + i]` mod p. Elements are below p; lengths are multiples of sixteen.
-    #[inline]
-    pub fn combine(self, out: &mut [u32], rows: &[u32], stride: usize, factors: &[u32]) {
-        // SAFETY: the token proves AVX-512 F, BW and IFMA.
-        unsafe { small_field::combine(out, rows, stride, factors) }
     }
 }

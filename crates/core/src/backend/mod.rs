@@ -2,32 +2,41 @@
 
 mod choice;
 mod portable;
+mod portable_primes;
+mod prime_kernels;
+#[cfg(test)]
+mod prime_tests;
 mod roots;
 #[cfg(test)]
 mod tests;
 mod words;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod x86_primes;
 
 use bytemuck::Pod;
 
 pub use choice::Backend;
 pub(crate) use choice::{PerBackend, with_kernels};
 pub(crate) use portable::Portable;
+pub(crate) use prime_kernels::{LimbPair, PairFactors, PrimeKernels, Roots, SMALL_LANES};
 
-use crate::ring::{DEGREE, ELEMENT_BYTES};
-use crate::small_field::Fp;
+use crate::field::VALUE_BYTES;
+
+/// The coefficients of an element of the paper's ring.
+pub(crate) const DEGREE: usize = 256;
+/// The length of such an element in a file.
+pub(crate) const ELEMENT_BYTES: usize = DEGREE * VALUE_BYTES;
 
 /// How many Keccak states are permuted together.
 pub(crate) const KECCAK_LANES: usize = 8;
 /// `states[i][lane]` is word i of one state.
 pub(crate) type KeccakStates = [[u64; KECCAK_LANES]; 25];
 
-/// Slices of the small field come in multiples of this many elements.
-pub(crate) const SMALL_LANES: usize = 16;
-
-/// Whole-polynomial and whole-batch operations. All run in constant time, and all backends give the same bytes.
-pub(crate) trait Kernels: Copy + Send + Sync + 'static {
+/// Operations on whole polynomials of the paper's ring and on whole batches of hashes. All run in constant time, and all
+/// backends give the same bytes.
+pub(crate) trait Kernels: PrimeKernels + Send + Sync + 'static {
     const BACKEND: Backend;
 
     /// 256 values modulo q, in the backend's own limbs and not necessarily reduced. All-zero bytes are zero.
@@ -67,10 +76,4 @@ pub(crate) trait Kernels: Copy + Send + Sync + 'static {
     fn squeeze(self, states: &KeccakStates, outputs: &mut [u8], stride: usize, len: usize) {
         portable::squeeze(states, outputs, stride, len);
     }
-
-    /// (low, high) ← (low + twiddle·high, low − twiddle·high), for a public twiddle.
-    fn butterflies(self, low: &mut [Fp], high: &mut [Fp], twiddle: Fp);
-
-    /// `out[i]` ← Σₖ `factors[k]`·`rows[k·stride + i]`.
-    fn combine(self, out: &mut [Fp], rows: &[Fp], stride: usize, factors: &[Fp]);
 }

@@ -4,10 +4,9 @@ use cshake::digest::XofReader;
 use num_bigint::BigUint;
 
 use super::words::Multiplier;
-use super::{Kernels, Portable, with_kernels};
+use super::{DEGREE, ELEMENT_BYTES, Portable, with_kernels};
 use crate::field::Fq;
-use crate::ring::{Coefficients, DEGREE, ELEMENT_BYTES, Ntt};
-use crate::small_field::{Fp, P, dot};
+use crate::lattice::paper::elements::{Coefficients, Ntt};
 use crate::stream::{Xof, Xof128, Xof256};
 use crate::testing::reference::{self, Q, decode, encode, power_of_two};
 use crate::testing::{Rng, on_each_backend};
@@ -174,7 +173,7 @@ fn range_check_at_the_modulus() {
 fn batched_hashing_matches_the_library() {
     fn check<const RATE: usize>(xof: &Xof<RATE>) {
         let rng = &mut Rng::new(7);
-        let lengths = [1, 7, 8, 63, 64, 65, RATE - 1, RATE, RATE + 1, 2 * RATE, 1000];
+        let lengths = [1, 7, 8, 31, 32, 63, 64, 65, RATE - 1, RATE, RATE + 1, 2 * RATE, 1000];
         for (message_len, output_len) in lengths.iter().flat_map(|&a| lengths.map(|b| (a, b))) {
             let count = 1 + rng.below(20);
             let (messages, mut outputs) = (rng.bytes(count * message_len), vec![0; count * output_len]);
@@ -189,43 +188,5 @@ fn batched_hashing_matches_the_library() {
     on_each_backend(|| {
         check(&Xof128::new("short"));
         check(&Xof256::new("a label whose length in bits takes two bytes"));
-    });
-}
-
-#[test]
-fn small_field() {
-    const MODULUS: u128 = P as u128;
-    let rng = &mut Rng::new(8);
-    let edges = [0, 1, 2, P / 2, P / 2 + 1, P - 2, P - 1];
-    let mixed: Vec<_> = (0..128 * 400)
-        .map(|i| Fp(if i % 3 == 0 { edges[rng.below(7)] } else { rng.below(P as usize) as u32 }))
-        .collect();
-    let wide = |x: Fp| u128::from(x.0);
-
-    for x in [0, u64::from(P), u64::from(P) << 32, (u64::from(P) << 33) - 1, u64::MAX] {
-        assert_eq!(wide(Fp::reduce(x)), u128::from(x) % MODULUS);
-    }
-    on_each_backend(|| {
-        for values in [&mixed, &vec![Fp(P - 1); mixed.len()]] {
-            for twiddle in edges.map(Fp).into_iter().chain(values[..20].iter().copied()) {
-                let (mut low, mut high) = (values[..480].to_vec(), values[480..960].to_vec());
-                with_kernels!(|kernels| Kernels::butterflies(kernels, &mut low, &mut high, twiddle));
-                for i in 0..480 {
-                    let (a, b) = (wide(values[i]), wide(values[480 + i]) * wide(twiddle) % MODULUS);
-                    assert_eq!((wide(low[i]), wide(high[i])), ((a + b) % MODULUS, (a + MODULUS - b) % MODULUS));
-                    assert_eq!(wide(values[480 + i] * twiddle), b);
-                }
-            }
-            // This width takes whole blocks of vectors and single ones, on every backend.
-            for count in [0, 1, 2, 3, 16, 153, 400] {
-                let (factors, mut out) = (&values[values.len() - count..], [Fp::ONE; 112]);
-                with_kernels!(|kernels| Kernels::combine(kernels, &mut out, values, 128, factors));
-                for (i, &out) in out.iter().enumerate() {
-                    let column: Vec<_> = values[i..].iter().copied().step_by(128).collect();
-                    let expected = column.iter().zip(factors).map(|(&a, &b)| wide(a) * wide(b)).sum::<u128>() % MODULUS;
-                    assert_eq!((wide(out), wide(dot(&column, factors))), (expected, expected));
-                }
-            }
-        }
     });
 }

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::roots::ROOTS;
+use super::{DEGREE, ELEMENT_BYTES};
 use crate::field::{self, Fq, VALUE_BYTES, Wide};
-use crate::ring::{DEGREE, ELEMENT_BYTES};
 use crate::secret::Wiped;
 
 /// 256 values below 2q.

@@ -2,32 +2,13 @@
 
 use std::sync::LazyLock;
 
-use bytemuck::{cast_ref, cast_slice, cast_slice_mut};
+use bytemuck::cast_ref;
 use swoosh_asm_x86::{Avx2, Avx512, Poly, Twiddles};
 
 use super::roots::ROOTS;
 use super::words::{self, Multiplier};
-use super::{Backend, KeccakStates, Kernels};
+use super::{Backend, DEGREE, ELEMENT_BYTES, KeccakStates, Kernels, portable};
 use crate::field::{Fq, Wide};
-use crate::ring::{DEGREE, ELEMENT_BYTES};
-use crate::small_field::Fp;
-
-/// The kernels that both tokens offer under the same names.
-macro_rules! vector_kernels {
-    () => {
-        fn keccak_f(self, states: &mut KeccakStates) {
-            Self::keccak_f(self, states);
-        }
-
-        fn butterflies(self, low: &mut [Fp], high: &mut [Fp], twiddle: Fp) {
-            Self::butterflies(self, cast_slice_mut(low), cast_slice_mut(high), twiddle.0);
-        }
-
-        fn combine(self, out: &mut [Fp], rows: &[Fp], stride: usize, factors: &[Fp]) {
-            Self::combine(self, cast_slice_mut(out), cast_slice(rows), stride, cast_slice(factors));
-        }
-    };
-}
 
 impl Multiplier for Avx2 {
     #[inline(always)]
@@ -45,7 +26,23 @@ impl Kernels for Avx2 {
     const BACKEND: Backend = Backend::Avx2;
 
     words::ring_kernels!();
-    vector_kernels!();
+
+    fn keccak_f(self, states: &mut KeccakStates) {
+        Self::keccak_f(self, states);
+    }
+
+    /// The kernel moves four words at a time, and plain code the rest.
+    fn absorb(self, states: &mut KeccakStates, messages: &[u8], stride: usize, len: usize) {
+        let whole = len - len % 32;
+        Self::absorb(self, states, messages, stride, whole);
+        portable::absorb(&mut states[whole / 8..], &messages[whole..], stride, len - whole);
+    }
+
+    fn squeeze(self, states: &KeccakStates, outputs: &mut [u8], stride: usize, len: usize) {
+        let whole = len - len % 32;
+        Self::squeeze(self, states, outputs, stride, whole);
+        portable::squeeze(&states[whole / 8..], &mut outputs[whole..], stride, len - whole);
+    }
 }
 
 static TWIDDLES: LazyLock<Box<Twiddles>> = LazyLock::new(|| {
@@ -64,7 +61,9 @@ impl Kernels for Avx512 {
 
     type Poly = Poly;
 
-    vector_kernels!();
+    fn keccak_f(self, states: &mut KeccakStates) {
+        Self::keccak_f(self, states);
+    }
 
     fn unpack(self, out: &mut Poly, bytes: &[u8; ELEMENT_BYTES]) {
         Self::unpack(self, out, bytes);

@@ -13,7 +13,7 @@ use container::{Fields, Item};
 use format::{Format, open};
 pub use sealed::SealedKey;
 
-use crate::{Error, Id, KeySpec, Malformed, SecretKey, Suite, UnprovenKey};
+use crate::{Error, Id, KeySpec, Malformed, SecretKey, Sides, Suite, UnprovenKey};
 
 /// The size of the largest key file, in bytes. Anything longer is refused before it is decoded.
 pub const MAX_FILE_LEN: usize = 4 << 20;
@@ -54,12 +54,14 @@ fn spec_fields(spec: &KeySpec) -> [(&'static str, Item<'_>); 3] {
 
 fn read_spec(fields: &mut Fields) -> Result<KeySpec, Malformed> {
     let (suite, id) = read_suite_and_id(fields)?;
-    let sides = fields.text("sides")?.parse().map_err(|_| Malformed::InvalidField("sides".into()))?;
+    let sides = fields.text("sides")?.parse().ok();
+    let sides = sides.filter(|&sides| sides == Sides::Both || suite.allows_one_side());
+    let sides = sides.ok_or_else(|| Malformed::InvalidField("sides".into()))?;
     Ok(KeySpec::new(id).with_suite(suite).with_sides(sides))
 }
 
 fn read_suite_and_id(fields: &mut Fields) -> Result<(Suite, Id), Malformed> {
     let suite = fields.text("suite")?;
-    let suite = suite.parse().map_err(|_| Malformed::UnknownSuite(container::excerpt(&suite)))?;
+    let suite = Suite::named(&suite).ok_or_else(|| Malformed::UnknownSuite(container::excerpt(&suite)))?;
     Ok((suite, fields.id()?))
 }

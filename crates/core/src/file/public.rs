@@ -2,10 +2,8 @@
 
 use super::container::{Fields, Item};
 use super::{FORMATS, PUBLIC, open, read_suite_and_id};
-use crate::backend::with_kernels;
-use crate::field::Fq;
-use crate::key::{PublicParts, Side};
-use crate::ring::VECTOR_BYTES;
+use crate::key::PublicParts;
+use crate::lattice::{self, Half, Lattice};
 use crate::{Error, KeySpec, Malformed, PublicKey, Sides, UnprovenKey};
 
 impl UnprovenKey {
@@ -19,15 +17,12 @@ impl UnprovenKey {
 
     /// The binary file, encoded afresh.
     pub fn to_cbor(&self) -> Vec<u8> {
-        let fields = [
-            ("suite", Some(Item::Text(self.spec().suite().as_str()))),
-            ("id", Some(Item::Text(self.id().as_str()))),
-            ("left", self.parts.half(Side::Left).map(Item::Bytes)),
-            ("right", self.parts.half(Side::Right).map(Item::Bytes)),
-            ("x25519", self.parts.x25519.as_ref().map(|point| Item::Bytes(point))),
-            ("proof", self.proof().map(Item::Bytes)),
-        ];
-        PUBLIC.to_cbor(fields.into_iter().filter_map(|(name, item)| Some((name, item?))))
+        let mut fields =
+            vec![("suite", Item::Text(self.spec().suite().as_str())), ("id", Item::Text(self.id().as_str()))];
+        fields.extend(self.parts.halves.iter().map(|half| (half.half.field(), Item::Bytes(&half.bytes))));
+        fields.extend(self.parts.x25519.as_ref().map(|point| ("x25519", Item::Bytes(point))));
+        fields.extend(self.proof().map(|proof| ("proof", Item::Bytes(proof))));
+        PUBLIC.to_cbor(fields)
     }
 
     /// The text file.
@@ -50,7 +45,19 @@ impl PublicKey {
 
 pub(super) fn read(mut fields: Fields) -> Result<UnprovenKey, Malformed> {
     let (suite, id) = read_suite_and_id(&mut fields)?;
-    let (left, right) = (read_half(&mut fields, "left")?, read_half(&mut fields, "right")?);
+    let lattice = lattice::of(suite);
+    let allowed = lattice.halves(Sides::Both);
+    let mut present = Vec::new();
+    let mut halves = Vec::new();
+    for half in Half::ALL {
+        let Some(bytes) = fields.public_bytes(half.field())? else { continue };
+        if !allowed.contains(&half) {
+            return Err(Malformed::FieldOfAnotherSuite(half.field()));
+        }
+        check_half(lattice, half, &bytes)?;
+        present.push(half);
+        halves.push(bytes);
+    }
     if fields.has("x25519") && !suite.has_x25519() {
         return Err(Malformed::StrayX25519);
     }
@@ -58,21 +65,18 @@ pub(super) fn read(mut fields: Fields) -> Result<UnprovenKey, Malformed> {
     let proof = fields.public_bytes("proof")?;
     fields.finish()?;
 
-    let sides = match (&left, &right) {
-        (Some(_), Some(_)) => Sides::Both,
-        (Some(_), None) => Sides::Left,
-        (None, Some(_)) => Sides::Right,
-        (None, None) => return Err(Malformed::MissingField("left or right")),
-    };
-    let spec = KeySpec::new(id).with_suite(suite).with_sides(sides);
-    let halves = left.into_iter().chain(right).collect();
-    Ok(UnprovenKey::new(with_kernels!(|kernels| PublicParts::new(kernels, spec, halves, x25519)), proof))
+    let sides = [Sides::Both, Sides::Left, Sides::Right].into_iter().find(|&sides| lattice.halves(sides) == present);
+    let missing = if suite.allows_one_side() { "left or right" } else { Half::Ring.field() };
+    let spec = KeySpec::new(id).with_suite(suite).with_sides(sides.ok_or(Malformed::MissingField(missing))?);
+    Ok(UnprovenKey::new(PublicParts::new(spec, halves, x25519), proof))
 }
 
-fn read_half(fields: &mut Fields, name: &'static str) -> Result<Option<Vec<u8>>, Malformed> {
-    match fields.public_bytes(name)? {
-        Some(half) if half.len() != VECTOR_BYTES => Err(Malformed::InvalidField(name.into())),
-        Some(half) if !half.as_chunks().0.iter().all(Fq::is_canonical) => Err(Malformed::ValueOutOfRange),
-        half => Ok(half),
+fn check_half(lattice: &dyn Lattice, half: Half, bytes: &[u8]) -> Result<(), Malformed> {
+    if bytes.len() != lattice.half_bytes() {
+        return Err(Malformed::InvalidField(half.field().into()));
     }
+    if !lattice.is_reduced(bytes) {
+        return Err(Malformed::ValueOutOfRange);
+    }
+    Ok(())
 }

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use ciborium::Value;
 
 use super::*;
+use crate::hazmat;
+use crate::lattice::paper::elements::VECTOR_BYTES;
+use crate::lattice::ring::primes::PRIMES;
 use crate::testing::{Rng, reference, spec};
-use crate::{Sides, hazmat};
 
 static KEY: LazyLock<SecretKey> =
     LazyLock::new(|| spec("alice", Suite::Swoosh, Sides::Left).secret_key(&[1; 32].into()));
@@ -143,11 +145,59 @@ fn each_fault_in_a_field_is_named() {
 fn q_is_refused_at_every_position() {
     let q = reference::encode(std::slice::from_ref(&reference::Q));
     let mut file = PUBLIC_FILE.clone();
-    for start in (PUBLIC_FILE.len() - crate::ring::VECTOR_BYTES..PUBLIC_FILE.len()).step_by(27) {
+    for start in (PUBLIC_FILE.len() - VECTOR_BYTES..PUBLIC_FILE.len()).step_by(27) {
         file[start..start + 27].copy_from_slice(&q);
         assert_refused(&file, Malformed::ValueOutOfRange);
         file[start..start + 27].fill(0);
     }
+}
+
+#[test]
+fn a_ring_key_has_its_own_field_and_both_sides() {
+    let invalid = |name: &str| Malformed::InvalidField(name.into());
+    for (suite, len, other_degree) in [(Suite::Ring8k, 20 * 8192, "ring-16k"), (Suite::Ring16k, 20 * 16_384, "ring-8k")]
+    {
+        let key = spec("alice", suite, Sides::Both).secret_key(&[1; 32].into());
+        let public = &hazmat::passive_public_key(&key).to_cbor()[..];
+        assert!(KeyFile::from_bytes(&with(public, "ring", vec![0u8; len])).is_ok());
+        for wrong_len in [0, len - 4, len - 1, len + 1, len + 4] {
+            assert_refused(with(public, "ring", vec![0u8; wrong_len]), invalid("ring"));
+        }
+        assert_refused(with(public, "suite", other_degree), invalid("ring"));
+        assert_refused(without(public, "ring"), Malformed::MissingField("ring"));
+        for field in ["left", "right"] {
+            assert_refused(with(public, field, vec![0u8; VECTOR_BYTES]), Malformed::FieldOfAnotherSuite(field));
+        }
+        assert_refused(with(&PUBLIC_FILE, "ring", vec![0u8; len]), Malformed::FieldOfAnotherSuite("ring"));
+        assert_refused(with(public, "suite", "ring"), Malformed::UnknownSuite("ring".into()));
+        assert_refused(with(public, "x25519", &[9u8; 32][..]), Malformed::StrayX25519);
+
+        for secret in [key.to_cbor().to_vec(), key.seal("passphrase").unwrap().to_cbor()] {
+            assert_eq!(KeyFile::from_bytes(&secret).err(), None);
+            assert_refused(with(&secret, "sides", "left"), invalid("sides"));
+            assert_refused(with(&secret, "sides", "right"), invalid("sides"));
+        }
+    }
+}
+
+#[test]
+fn each_prime_bounds_its_own_entries_of_a_ring_key() {
+    const DEGREE: usize = 8192;
+    let key = spec("alice", Suite::Ring8k, Sides::Both).secret_key(&[1; 32].into());
+    let original = hazmat::passive_public_key(&key).to_cbor();
+    // Both ends, and every lane of the widest vector.
+    let positions = (0..17).chain([DEGREE / 2, DEGREE - 1]);
+    crate::testing::on_each_backend(|| {
+        for (k, i) in (0..PRIMES.len()).flat_map(|k| positions.clone().map(move |i| (k, i))) {
+            let start = original.len() - 4 * ((PRIMES.len() - k) * DEGREE - i);
+            for entry in [PRIMES[k].q - 1, PRIMES[k].q, 1 << 31, u32::MAX] {
+                let mut file = original.clone();
+                file[start..start + 4].copy_from_slice(&entry.to_le_bytes());
+                let refusal = (entry >= PRIMES[k].q).then_some(Malformed::ValueOutOfRange.into());
+                assert_eq!(KeyFile::from_bytes(&file).err(), refusal);
+            }
+        }
+    });
 }
 
 #[test]

@@ -2,14 +2,12 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Fingerprint, Id, KeySpec, Side};
-use crate::backend::{Kernels, PerBackend, with_kernels};
+use crate::backend::with_kernels;
+use crate::lattice::{self, Half, PublicHalf};
 use crate::proof::{self, Purpose};
-use crate::ring::{Loaded, Ntt, RANK};
 use crate::stream::Xof256;
-use crate::{Error, Refusal, derive};
+use crate::{Error, Fingerprint, Id, KeySpec, Refusal, derive};
 
 static KEY_CHUNK: Xof256 = Xof256::new("key chunk");
 static FINGERPRINT: Xof256 = Xof256::new("fingerprint");
@@ -103,37 +101,30 @@ impl fmt::Debug for PublicKey {
 /// A public key without its proof.
 pub(crate) struct PublicParts {
     pub(crate) spec: KeySpec,
-    /// One packed vector for each side, left first.
-    pub(crate) halves: Vec<Vec<u8>>,
+    /// In the order of the file.
+    pub(crate) halves: Vec<PublicHalf>,
     pub(crate) x25519: Option<[u8; 32]>,
     pub(crate) fingerprint: Fingerprint,
-    used_before: AtomicBool,
-    loaded: [PerBackend; 2],
 }
 
 impl PublicParts {
-    pub(crate) fn new(kernels: impl Kernels, spec: KeySpec, halves: Vec<Vec<u8>>, x25519: Option<[u8; 32]>) -> Self {
-        let mut chunks = vec![0; 32 * RANK * halves.len()];
-        for (half, chunks) in halves.iter().zip(chunks.chunks_mut(32 * RANK)) {
-            KEY_CHUNK.hash_each(kernels, RANK, half, chunks);
+    /// Takes the bytes of each half that `spec` calls for, and computes the fingerprint.
+    pub(crate) fn new(spec: KeySpec, halves: Vec<Vec<u8>>, x25519: Option<[u8; 32]>) -> Self {
+        let lattice = lattice::of(spec.suite());
+        let chunks_in_half = lattice.half_bytes() / lattice.chunk_bytes();
+        let mut hashes = vec![0; 32 * chunks_in_half * halves.len()];
+        for (half, hashes) in halves.iter().zip(hashes.chunks_mut(32 * chunks_in_half)) {
+            with_kernels!(|kernels| KEY_CHUNK.hash_each(kernels, chunks_in_half, half, hashes));
         }
-        let fingerprint = FINGERPRINT.hash(&[&spec.header(), x25519.as_slice().as_flattened(), &chunks]).into();
-        Self { spec, halves, x25519, fingerprint, used_before: AtomicBool::new(false), loaded: Default::default() }
+        let fingerprint = FINGERPRINT.hash(&[&spec.header(), x25519.as_slice().as_flattened(), &hashes]).into();
+
+        let named = lattice.halves(spec.sides()).iter().zip(halves);
+        let halves = named.map(|(&half, bytes)| PublicHalf::new(half, bytes)).collect();
+        Self { spec, halves, x25519, fingerprint }
     }
 
-    pub(crate) fn half(&self, side: Side) -> Option<&[u8]> {
-        let position = self.spec.sides().each().iter().position(|&present| present == side)?;
-        Some(&self.halves[position])
-    }
-
-    /// `secret` times the half of a side that the key has. The second use unpacks that half for good.
-    pub(crate) fn product<K: Kernels>(&self, kernels: K, side: Side, secret: &Loaded<K>) -> Ntt<K> {
-        let half = self.half(side).expect("the key has this side");
-        if !self.used_before.swap(true, Ordering::Relaxed) {
-            return secret.inner_product_with_packed(half);
-        }
-        secret
-            .inner_product(self.loaded[side as usize].get_or_load(kernels, || Loaded::new(Ntt::unpack(kernels, half))))
+    pub(crate) fn half(&self, half: Half) -> Option<&PublicHalf> {
+        self.halves.iter().find(|present| present.half == half)
     }
 
     fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {

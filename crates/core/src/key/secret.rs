@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::{Fingerprint, Id, KeyMaterial, KeySpec, PublicKey, PublicParts, Side, UnprovenKey};
-use crate::backend::{Kernels, PerBackend, with_kernels};
+use super::{KeyMaterial, PublicKey, PublicParts, UnprovenKey};
+use crate::backend::{PerBackend, with_kernels};
+use crate::lattice::{self, Half, SecretHalf};
 use crate::proof::{self, Purpose};
-use crate::ring::Loaded;
 use crate::secret::scrubbing_stack;
-use crate::{Entropy, Error, Seed};
+use crate::{Entropy, Error, Fingerprint, Id, KeySpec, Seed};
 
 impl KeySpec {
     /// Makes a new key, and its public key with the proof.
@@ -34,7 +34,8 @@ impl KeySpec {
 pub struct SecretKey {
     pub(crate) material: KeyMaterial,
     fingerprint: Fingerprint,
-    loaded: Box<[PerBackend; 2]>,
+    /// The s of each half, once a derivation has expanded it.
+    loaded: Box<[PerBackend; Half::ALL.len()]>,
 }
 
 impl SecretKey {
@@ -52,8 +53,8 @@ impl SecretKey {
         self.material.proven_key(entropy)
     }
 
-    /// Signs `message` with the key's proof system. A signature has 52 to 65 KB, and rests on the lattice halves alone,
-    /// in either suite. Start the message with a label of your own: the registry's start with `rotate` and `revoke`.
+    /// Signs `message` with the key's proof system. A signature has 52 to 65 KB, and rests on the lattice alone, in
+    /// every suite. Start the message with a label of your own: the registry's start with `rotate` and `revoke`.
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
         Ok(self.sign_with(message, &Entropy::random()?))
     }
@@ -78,9 +79,8 @@ impl SecretKey {
         self.fingerprint
     }
 
-    /// The vector s of one side, expanded once and kept for later derivations.
-    pub(crate) fn loaded_vector<K: Kernels>(&self, kernels: K, side: Side) -> &Loaded<K> {
-        self.loaded[side as usize].get_or_load(kernels, || Loaded::new(self.material.secret_vector(kernels, side)))
+    pub(crate) fn half(&self, half: Half) -> SecretHalf<'_> {
+        SecretHalf { half, noise_key: self.material.noise_key(), loaded: &self.loaded[half as usize] }
     }
 }
 
@@ -104,7 +104,7 @@ impl Eq for SecretKey {}
 
 impl KeyMaterial {
     pub(crate) fn passive_parts(&self) -> PublicParts {
-        scrubbing_stack(|| with_kernels!(|kernels| self.public_parts(kernels, &self.witness())))
+        scrubbing_stack(|| self.public_parts(&self.witness()))
     }
 
     fn proven_key(&self, entropy: &Entropy) -> PublicKey {
@@ -113,8 +113,7 @@ impl KeyMaterial {
     }
 
     fn prove(&self, purpose: Purpose<'_>, entropy: &Entropy) -> (PublicParts, Vec<u8>) {
-        // Proving takes two passes over the matrix.
-        crate::preload_matrix();
+        lattice::of(self.spec.suite()).prepare_to_prove();
         scrubbing_stack(|| with_kernels!(|kernels| proof::prove(kernels, self, purpose, entropy)))
     }
 }

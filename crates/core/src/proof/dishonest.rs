@@ -3,13 +3,14 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use super::equations::{Equations, carry_digits, carry_weight};
-use super::parameters::{CARRY_DIGITS, CARRY_LEN, LIMBS, PACKING, ROW_LEN, Shape};
+use super::equations::{Equations, carry_digits};
+use super::parameters::{PACKING, ROW_LEN, Shape};
 use super::prover::Prover;
 use super::table::Table;
 use super::transcript::{Purpose, Transcript};
 use crate::backend::{Kernels, Portable, with_kernels};
 use crate::key::{KeyMaterial, PublicParts};
+use crate::lattice::ring::primes::PRIMES;
 use crate::small_field::{Fp, P};
 use crate::testing::reference::{Q, decode, encode};
 use crate::testing::{on_each_backend, spec};
@@ -24,7 +25,11 @@ enum Trick {
     WrapCarries,
     /// Commits to a row of degree 153. It is C0, which is never sent, so only the degree test can notice.
     HighDegree,
+    /// Makes the last digit of z, which no equation uses, 2.
+    UnusedDigit,
 }
+
+const RINGS: [Suite; 2] = [Suite::Ring8k, Suite::Ring16k];
 
 fn material(suite: Suite, sides: Sides) -> KeyMaterial {
     KeyMaterial::new(spec("mallory", suite, sides), [9; 32].into())
@@ -37,7 +42,7 @@ fn submit(material: &KeyMaterial, key: PublicParts, witness: &[i8], trick: Trick
 }
 
 fn cheat(kernels: impl Kernels, material: &KeyMaterial, key: &PublicParts, witness: &[i8], trick: Trick) -> Vec<u8> {
-    let shape = Shape::new(key.spec.sides());
+    let shape = Shape::new(&key.spec);
     let mut prover = Prover::new(kernels, material, key, witness, Purpose::Key, &[3; 32].into());
     if trick == Trick::HighDegree {
         let mut rows = Table::zeroed(ROW_LEN + 1, shape.rows());
@@ -48,14 +53,18 @@ fn cheat(kernels: impl Kernels, material: &KeyMaterial, key: &PublicParts, witne
     let tree = prover.commit();
     prover.pin_degree();
     let equations = prover.fold(key);
-    match trick {
-        Trick::WrapCarries => prover.pad_carries(&wrapped_digits(&equations, witness)),
-        _ => prover.pad_carries(&carry_digits(equations.carries(witness))),
+    let mut z = match trick {
+        Trick::WrapCarries => wrapped_digits(shape, &equations, witness),
+        _ => carry_digits(shape, &equations.carries(kernels, witness)).to_vec(),
+    };
+    if trick == Trick::UnusedDigit {
+        z[shape.digits() - 1] = Fp(2);
     }
+    prover.pad_carries(&z);
     let beta = Transcript::clone(&prover.transcript).linear_challenge(&prover.proof.padded_carries);
     let sums = prover.sum(&equations);
     if trick == Trick::PatchSum {
-        for (remainder, beta) in prover.proof.remainders.chunks_mut(PACKING).zip(beta.chunks(LIMBS)) {
+        for (remainder, beta) in prover.proof.remainders.chunks_mut(PACKING).zip(beta.chunks(shape.equations())) {
             remainder[0] = equations.target(beta) * Fp(PACKING as u32).inverse();
         }
     }
@@ -66,23 +75,45 @@ fn cheat(kernels: impl Kernels, material: &KeyMaterial, key: &PublicParts, witne
     prover.open(&tree)
 }
 
-/// The 16 equations are linear in the 16 carries, so modulo p they can be solved for any witness.
-fn wrapped_digits(equations: &Equations, witness: &[i8]) -> Vec<Fp> {
-    let residues = equations.residues(witness).map(Fp::from_signed);
-    // Given the top carry, each equation but the last gives the next one, and the last leaves an error.
-    let solve = |top: Fp| {
-        let mut carries = [Fp::ZERO; LIMBS];
-        carries[LIMBS - 1] = top;
-        let error = |j: usize, carries: &[Fp]| residues[j] + (0..LIMBS).map(|k| carry_weight(j, k) * carries[k]).sum();
-        for j in 0..LIMBS - 1 {
-            carries[j] = (Fp::ZERO - error(j, &carries)) * carry_weight(j, j).inverse();
+/// There are as many carries as equations, so modulo p Gauss's elimination solves for them, whatever the witness.
+fn wrapped_digits(shape: Shape, equations: &Equations, witness: &[i8]) -> Vec<Fp> {
+    let count = shape.equations();
+    let residues = equations.folded.residues(Portable, witness);
+    // Each row holds the factors of the carries, and then what they must add up to.
+    let mut rows = vec![vec![Fp::ZERO; count + 1]; count];
+    for (j, row) in rows.iter_mut().enumerate() {
+        for term in equations.lattice.carry_terms(j) {
+            row[term.carry] = Fp::from_signed(term.factor);
         }
-        (carries, error(LIMBS - 1, &carries))
-    };
-    let (at_zero, at_one) = (solve(Fp::ZERO).1, solve(Fp::ONE).1);
-    let carries = solve(at_zero * (at_zero - at_one).inverse()).0;
-    let digit = |i: usize| carries.get(i / CARRY_DIGITS).filter(|_| i.is_multiple_of(CARRY_DIGITS)).copied();
-    from_fn::<_, CARRY_LEN, _>(|i| digit(i).unwrap_or(Fp::ZERO)).to_vec()
+        row[count] = Fp::from_signed(-residues[j]);
+    }
+    for j in 0..count {
+        let inverse = rows[j][j].inverse();
+        let pivot: Vec<_> = rows[j].iter().map(|&value| value * inverse).collect();
+        for row in &mut rows {
+            *row = row.iter().zip(&pivot).map(|(&value, &above)| value - row[j] * above).collect();
+        }
+        assert_eq!(pivot[j], Fp::ONE);
+        rows[j] = pivot;
+    }
+    let mut z = vec![Fp::ZERO; shape.digits()];
+    for (j, row) in rows.iter().enumerate() {
+        z[j * shape.sizes.carry_digits] = row[count];
+    }
+    z
+}
+
+fn bytes_of_halves(key: &PublicParts) -> Vec<Vec<u8>> {
+    key.halves.iter().map(|half| half.bytes.clone()).collect()
+}
+
+/// The honest ring key, with its first entry modulo q_k changed by `edit`.
+fn edited_ring_key(material: &KeyMaterial, k: usize, edit: impl FnOnce(u32) -> u32) -> PublicParts {
+    let mut halves = bytes_of_halves(&material.passive_parts());
+    let entries = halves[0].as_chunks_mut().0;
+    let entry = &mut entries[k * entries.len() / PRIMES.len()];
+    *entry = edit(u32::from_le_bytes(*entry)).to_le_bytes();
+    PublicParts::new(material.spec.clone(), halves, None)
 }
 
 fn failed(check: ProofCheck) -> Option<Error> {
@@ -92,23 +123,51 @@ fn failed(check: ProofCheck) -> Option<Error> {
 #[test]
 fn extreme_witnesses_verify() {
     on_each_backend(|| {
-        let material = material(Suite::Swoosh, Sides::Both);
-        for value in [1, -1, 0] {
-            let witness = vec![value; material.witness().len()];
-            assert_eq!(submit(&material, material.public_parts(Portable, &witness), &witness, Trick::None).err(), None);
+        for suite in [Suite::Swoosh, Suite::Ring8k, Suite::Ring16k] {
+            let material = material(suite, Sides::Both);
+            for value in [1, -1, 0] {
+                let witness = vec![value; material.witness().len()];
+                assert_eq!(submit(&material, material.public_parts(&witness), &witness, Trick::None).err(), None);
+            }
         }
     });
 }
 
 #[test]
 fn a_coefficient_of_two() {
-    let material = material(Suite::Swoosh, Sides::Both);
-    let len = material.witness().len();
-    for (position, value) in [(0, 2), (len / 2 - 1, -2), (len - 1, 2)] {
-        let mut witness = material.witness();
-        witness[position] = value;
-        let key = material.public_parts(Portable, &witness);
-        assert_eq!(submit(&material, key, &witness, Trick::None).err(), failed(ProofCheck::Tree));
+    for suite in [Suite::Swoosh, Suite::Ring8k, Suite::Ring16k] {
+        let material = material(suite, Sides::Both);
+        let len = material.witness().len();
+        for (position, value) in [(0, 2), (len / 2 - 1, -2), (len - 1, 2)] {
+            let mut witness = material.witness();
+            witness[position] = value;
+            let key = material.public_parts(&witness);
+            assert_eq!(submit(&material, key, &witness, Trick::None).err(), failed(ProofCheck::Tree));
+        }
+    }
+}
+
+#[test]
+fn a_ring_key_that_is_wrong_modulo_one_prime() {
+    for suite in RINGS {
+        let material = material(suite, Sides::Both);
+        for (k, prime) in PRIMES.into_iter().enumerate() {
+            let key = || edited_ring_key(&material, k, |entry| prime.add(entry, 1));
+            let verdict = |trick| submit(&material, key(), &material.witness(), trick).err();
+            assert_eq!(verdict(Trick::None), failed(ProofCheck::Sum));
+            assert_eq!(verdict(Trick::PatchSum), failed(ProofCheck::Tree));
+            assert_eq!(verdict(Trick::WrapCarries), failed(ProofCheck::Tree));
+        }
+    }
+}
+
+#[test]
+fn a_ring_entry_plus_its_prime() {
+    for suite in RINGS {
+        let material = material(suite, Sides::Both);
+        let key = edited_ring_key(&material, 4, |entry| entry + PRIMES[4].q);
+        let verdict = submit(&material, key, &material.witness(), Trick::None);
+        assert_eq!(verdict.err(), Some(Malformed::ValueOutOfRange.into()));
     }
 }
 
@@ -126,19 +185,23 @@ fn a_witness_that_does_not_give_the_key() {
 }
 
 #[test]
-fn a_row_of_high_degree() {
-    let material = material(Suite::Swoosh, Sides::Left);
-    let verdict = submit(&material, material.passive_parts(), &material.witness(), Trick::HighDegree);
-    assert_eq!(verdict.err(), failed(ProofCheck::Tree));
+fn a_row_of_high_degree_or_an_unused_digit_of_two() {
+    for suite in [Suite::Swoosh, Suite::Ring8k, Suite::Ring16k] {
+        let material = material(suite, Sides::Left);
+        for trick in [Trick::HighDegree, Trick::UnusedDigit] {
+            let verdict = submit(&material, material.passive_parts(), &material.witness(), trick);
+            assert_eq!(verdict.err(), failed(ProofCheck::Tree));
+        }
+    }
 }
 
 #[test]
 fn a_key_value_plus_q() {
     let material = material(Suite::Swoosh, Sides::Left);
-    let PublicParts { spec, mut halves, .. } = material.passive_parts();
+    let mut halves = bytes_of_halves(&material.passive_parts());
     let shifted = encode(&[&decode(&halves[0][..27])[0] + &*Q]);
     halves[0][..27].copy_from_slice(&shifted);
-    let key = PublicParts::new(Portable, spec, halves, None);
+    let key = PublicParts::new(material.spec.clone(), halves, None);
     assert_eq!(submit(&material, key, &material.witness(), Trick::None).err(), Some(Malformed::ValueOutOfRange.into()));
 }
 
@@ -148,7 +211,7 @@ fn an_x25519_value_of_low_order() {
     let peer = spec("peer", Suite::SwooshX25519, Sides::Right).secret_key(&[1; 32].into());
     // 0, 1, and 0 with the unused top bit set.
     for point in [[0; 32], from_fn(|i| u8::from(i == 0)), from_fn(|i| u8::from(i == 31) << 7)] {
-        let key = || PublicParts::new(Portable, material.spec.clone(), material.passive_parts().halves, Some(point));
+        let key = || PublicParts::new(material.spec.clone(), bytes_of_halves(&material.passive_parts()), Some(point));
         let refused = Some(Refusal::LowOrderX25519.into());
         assert_eq!(submit(&material, key(), &material.witness(), Trick::None).err(), refused);
         assert_eq!(peer.derive(&hazmat::dangerously_skip_proof(UnprovenKey::new(key(), None))).err(), refused);
@@ -168,8 +231,7 @@ fn with_proof(edit: impl FnOnce(&mut Vec<u8>)) -> Option<Error> {
 fn a_proof_of_something_else() {
     let (secret, public) = &*HONEST;
     let proof = public.0.proof().unwrap();
-    let renamed =
-        PublicParts::new(Portable, spec("other", Suite::Swoosh, Sides::Left), public.0.parts.halves.clone(), None);
+    let renamed = PublicParts::new(spec("other", Suite::Swoosh, Sides::Left), bytes_of_halves(&public.0.parts), None);
     assert!(matches!(UnprovenKey::new(renamed, Some(proof.into())).verify(), Err(Error::Refused(Refusal::Proof(_)))));
 
     let signature = secret.sign_with(b"", &[5; 32].into());

@@ -1,7 +1,7 @@
 //! A proof's parts, and its bytes.
 
 use super::merkle::{Hash, Salt};
-use super::parameters::{CARRY_LEN, DEGREE_TESTS, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape};
+use super::parameters::{DEGREE_TESTS, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape};
 use crate::small_field::{Fp, P};
 
 const VERSION: u8 = 1;
@@ -23,7 +23,7 @@ pub(super) struct Proof {
 
 pub(super) struct Opening {
     pub(super) salt: Salt,
-    /// Those of the first m + 17 rows.
+    /// Those of the [opened rows](Shape::opened_rows).
     pub(super) values: Vec<Fp>,
 }
 
@@ -48,7 +48,7 @@ impl Proof {
         Some(Self {
             root: reader.hash()?,
             combinations: reader.elements(DEGREE_TESTS * ROW_LEN)?,
-            padded_carries: reader.elements(CARRY_LEN)?,
+            padded_carries: reader.elements(shape.digits())?,
             remainders: reader.elements(REPETITIONS * PACKING)?,
             quotients: reader.elements(REPETITIONS * QUOTIENT_LEN)?,
             openings: (0..QUERIES)

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::Sides;
-use crate::ring::{DEGREE, RANK};
+use crate::KeySpec;
+use crate::lattice::{self, ProofSizes};
 use crate::small_field::Fp;
 
 /// |Ω|: the witness values in one row.
@@ -23,25 +23,6 @@ pub(crate) const QUOTIENT_LEN: usize = 3 * (ROW_LEN - 1) + 1 - PACKING;
 /// The distance between the three pieces of the mask C_r.
 pub(super) const MASK_SHIFT: usize = (QUOTIENT_LEN - ROW_LEN) / 2;
 
-/// The limbs of a value modulo q, and so the integer equations.
-pub(super) const LIMBS: usize = 16;
-pub(super) const LIMB_BITS: u32 = 14;
-/// The ternary digits of a carry.
-pub(super) const CARRY_DIGITS: usize = 11;
-/// The largest carry that so many digits can write.
-pub(super) const MAX_CARRY: i32 = (3i32.pow(CARRY_DIGITS as u32) - 1) / 2;
-/// The rows that hold the carries' digits z.
-pub(super) const PAD_ROWS: usize = 2;
-pub(super) const CARRY_LEN: usize = PAD_ROWS * PACKING;
-
-/// The most by which the two sides of an integer equation can differ, for ternary w and z.
-pub(crate) const MAX_EQUATION_GAP: u64 = {
-    let terms = (Shape::new(Sides::Both).witness_rows * PACKING + 1) as u64;
-    terms * ((1 << LIMB_BITS) - 1) + (255 + (1 << LIMB_BITS)) * MAX_CARRY as u64
-};
-// So no equation can wrap round modulo p. A larger rank breaks this bound first.
-const _: () = assert!(MAX_EQUATION_GAP < crate::small_field::P as u64);
-
 /// x_j.
 pub(super) fn point(j: usize) -> Fp {
     Fp::GENERATOR * Fp::root_of_unity(POINTS).pow(j / PACKING) * Fp::root_of_unity(PACKING).pow(j % PACKING)
@@ -50,14 +31,30 @@ pub(super) fn point(j: usize) -> Fp {
 /// Where each kind of row lies: W, Pad, D, C2, C1, C0, G.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
-    /// m.
+    /// m: the rows that hold the witness w.
     pub(super) witness_rows: usize,
+    /// The rows that hold the carries' digits z: two in the paper's suites, and three in the ring suites.
+    pad_rows: usize,
+    pub(super) sizes: ProofSizes,
 }
 
 impl Shape {
-    pub(super) const fn new(sides: Sides) -> Self {
-        let count = if matches!(sides, Sides::Both) { 2 } else { 1 };
-        Self { witness_rows: count * 2 * RANK * DEGREE / PACKING }
+    pub(super) fn new(spec: &KeySpec) -> Self {
+        let lattice = lattice::of(spec.suite());
+        let witness_len = 2 * lattice.noise_len() * lattice.halves(spec.sides()).len();
+        let sizes = lattice.proof_sizes();
+        let pad_rows = (sizes.equations * sizes.carry_digits).div_ceil(PACKING);
+        Self { witness_rows: witness_len / PACKING, pad_rows, sizes }
+    }
+
+    /// The integer equations, and so the values of one repetition's β.
+    pub(super) fn equations(self) -> usize {
+        self.sizes.equations
+    }
+
+    /// The length of z, and of δ.
+    pub(super) fn digits(self) -> usize {
+        self.pad_rows * PACKING
     }
 
     /// The rows Pad_a, which become W_{m+a}.
@@ -65,9 +62,9 @@ impl Shape {
         self.witness_rows..self.ternary_rows()
     }
 
-    /// m + 2: the rows that hold y = w ‖ z.
+    /// The rows that hold y = w ‖ z.
     pub(super) fn ternary_rows(self) -> usize {
-        self.witness_rows + PAD_ROWS
+        self.witness_rows + self.pad_rows
     }
 
     /// The row D_r.
@@ -80,17 +77,17 @@ impl Shape {
         self.ternary_rows() + (3 - piece) * REPETITIONS + r
     }
 
-    /// m + 17: the rows whose values a proof carries. The verifier solves for the rest.
+    /// The rows whose values a proof carries. The verifier solves for the rest.
     pub(super) fn opened_rows(self) -> usize {
         self.quotient_mask(0, 0)
     }
 
-    /// m + 22. The rows G_n follow.
+    /// The rows before the masks G_n.
     pub(super) fn data_rows(self) -> usize {
         self.opened_rows() + REPETITIONS
     }
 
-    /// m + 54.
+    /// All the rows, and so the values in a column.
     pub(super) fn rows(self) -> usize {
         self.data_rows() + DEGREE_TESTS
     }

@@ -35,13 +35,13 @@ pub(crate) fn prove(
     entropy: &Entropy,
 ) -> (PublicParts, Vec<u8>) {
     let witness = material.witness();
-    let key = material.public_parts(kernels, &witness);
+    let key = material.public_parts(&witness);
 
     let mut prover = Prover::new(kernels, material, &key, &witness, purpose, entropy);
     let tree = prover.commit();
     prover.pin_degree();
     let equations = prover.fold(&key);
-    prover.pad_carries(&carry_digits(equations.carries(&witness)));
+    prover.pad_carries(&carry_digits(prover.shape, &equations.carries(kernels, &witness)));
     let sums = prover.sum(&equations);
     prover.divide(&sums);
     let proof = prover.open(&tree);
@@ -51,8 +51,8 @@ pub(crate) fn prove(
 /// The steps of the specification, to be taken in order. Each draws its challenge from the last step's message.
 pub(super) struct Prover<K> {
     kernels: K,
-    shape: Shape,
-    /// The coefficients of the m + 54 rows.
+    pub(super) shape: Shape,
+    /// The coefficients of the rows.
     pub(super) rows: Table,
     salts: Wiped<Salt>,
     pub(super) transcript: Transcript,
@@ -61,7 +61,7 @@ pub(super) struct Prover<K> {
 
 /// What step 4 leaves for step 5.
 pub(super) struct Sums {
-    /// The values of W_0 to W_{m+1} at the product points.
+    /// The values of every W_i at the product points.
     values: Evaluations,
     /// F_r.
     polynomials: Table,
@@ -76,7 +76,7 @@ impl<K: Kernels> Prover<K> {
         purpose: Purpose<'_>,
         entropy: &Entropy,
     ) -> Self {
-        let shape = Shape::new(key.spec.sides());
+        let shape = Shape::new(&key.spec);
         let transcript = Transcript::new(shape, key.fingerprint, purpose);
         let coins = COINS.secret(&[&material.spec.header(), &material.seed.0, &entropy.0, &transcript.hash], 32);
         let rows = draw_rows(kernels, shape, witness, &mut Ctr::new(&coins, 2, 0));
@@ -121,7 +121,7 @@ impl<K: Kernels> Prover<K> {
 
     /// Step 3, its public half.
     pub(super) fn fold(&mut self, key: &PublicParts) -> Equations {
-        Equations::fold(self.kernels, key, &self.transcript.ring_challenge(&self.proof.combinations))
+        Equations::new(key, &self.transcript.ring_challenge(&self.proof.combinations))
     }
 
     /// Step 3: δ, from the digits z.
@@ -203,7 +203,7 @@ impl<K: Kernels> Prover<K> {
         self.proof.to_bytes()
     }
 
-    /// W_0 to W_{m+1}, where W_{m+a} = Pad_a + I(δ_a).
+    /// Every W_i, where W_{m+a} = Pad_a + I(δ_a).
     fn ternary_rows(&self) -> Table {
         let width = self.shape.ternary_rows();
         let offsets = Table::from_polynomials(PACKING, &self.proof.padded_carries, |x| x).interpolate(self.kernels);

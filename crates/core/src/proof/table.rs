@@ -5,15 +5,15 @@
 
 use std::ops::{Index, IndexMut};
 
+use bytemuck::cast_slice_mut;
+
 use crate::backend::{Kernels, SMALL_LANES};
-use crate::secret::Wiped;
-use crate::small_field::Fp;
+use crate::secret::Aligned;
+use crate::small_field::{Fp, PRIME};
 
 /// Lines of one width, wiped on drop. Each is padded with zeros to whole vectors.
 pub(super) struct Table {
-    storage: Wiped<Fp>,
-    /// Where the first line starts: at a cache line.
-    start: usize,
+    storage: Aligned<Fp>,
     stride: usize,
     width: usize,
     lines: usize,
@@ -22,9 +22,7 @@ pub(super) struct Table {
 impl Table {
     pub(super) fn zeroed(lines: usize, width: usize) -> Self {
         let stride = width.next_multiple_of(SMALL_LANES);
-        let storage = Wiped::<Fp>::zeroed(lines * stride + SMALL_LANES);
-        let start = storage.as_ptr().addr().wrapping_neg() / size_of::<Fp>() % SMALL_LANES;
-        Self { storage, start, stride, width, lines }
+        Self { storage: Aligned::zeroed(lines * stride), stride, width, lines }
     }
 
     /// Polynomial i gets values `i·lines..(i + 1)·lines`.
@@ -54,7 +52,8 @@ impl Table {
     #[inline]
     pub(super) fn set_polynomial(&mut self, i: usize, values: impl IntoIterator<Item = Fp>) {
         assert!(i < self.width);
-        let (stride, all) = (self.stride, self.all_mut());
+        let stride = self.stride;
+        let all = &mut *self.storage;
         for (line, value) in values.into_iter().enumerate() {
             all[line * stride + i] = value;
         }
@@ -64,7 +63,7 @@ impl Table {
     pub(super) fn set_combination(&mut self, kernels: impl Kernels, line: usize, source: &Self, factors: &[Fp]) {
         assert!(self.width == source.width && factors.len() <= source.lines);
         let stride = self.stride;
-        kernels.combine(&mut self.all_mut()[line * stride..][..stride], source.all(), stride, factors);
+        kernels.combine(&mut self.storage[line * stride..][..stride], &source.storage, stride, factors);
     }
 
     /// Line n holds the value of every polynomial at the point whose powers are `powers[n]`.
@@ -82,9 +81,9 @@ impl Table {
         assert!(self.width == values.table.width && self.lines <= 2 * size);
         // First reduce modulo X^size − shift^size, which vanishes on the coset.
         let (folded, kept) = (self.lines.saturating_sub(size) * stride, self.lines.min(size) * stride);
-        let out = values.table.all_mut();
-        kernels.combine(&mut out[..folded], self.all(), size * stride, &[Fp::ONE, shift.pow(size)]);
-        out[folded..kept].copy_from_slice(&self.all()[folded..kept]);
+        let out = &mut *values.table.storage;
+        kernels.combine(&mut out[..folded], &self.storage, size * stride, &[Fp::ONE, shift.pow(size)]);
+        out[folded..kept].copy_from_slice(&self.storage[folded..kept]);
         out[kept..].fill(Fp::ZERO);
         fft(kernels, out, size, shift, values.root);
     }
@@ -96,19 +95,11 @@ impl Table {
         self.evaluate(kernels, Fp::ONE, &mut transform);
         let scale = [Fp(self.lines as u32).inverse()];
         let mut coefficients = Self::zeroed(self.lines, self.width);
-        for (k, out) in coefficients.all_mut().chunks_mut(self.stride).enumerate() {
+        for (k, out) in coefficients.storage.chunks_mut(self.stride).enumerate() {
             let line = transform.line_of((self.lines - k) % self.lines);
-            kernels.combine(out, &transform.table.all()[line * self.stride..], self.stride, &scale);
+            kernels.combine(out, &transform.table.storage[line * self.stride..], self.stride, &scale);
         }
         coefficients
-    }
-
-    fn all(&self) -> &[Fp] {
-        &self.storage[self.start..][..self.lines * self.stride]
-    }
-
-    fn all_mut(&mut self) -> &mut [Fp] {
-        &mut self.storage[self.start..][..self.lines * self.stride]
     }
 }
 
@@ -117,14 +108,14 @@ impl Index<usize> for Table {
 
     #[inline]
     fn index(&self, line: usize) -> &[Fp] {
-        &self.storage[self.start + line * self.stride..][..self.width]
+        &self.storage[line * self.stride..][..self.width]
     }
 }
 
 impl IndexMut<usize> for Table {
     #[inline]
     fn index_mut(&mut self, line: usize) -> &mut [Fp] {
-        &mut self.storage[self.start + line * self.stride..][..self.width]
+        &mut self.storage[line * self.stride..][..self.width]
     }
 }
 
@@ -158,7 +149,8 @@ impl Index<usize> for Evaluations {
 fn fft(kernels: impl Kernels, lines: &mut [Fp], size: usize, shift: Fp, root: Fp) {
     let (low, high) = lines.split_at_mut(lines.len() / 2);
     // X^size − shift^size = (X^half − twiddle)(X^half + twiddle): the even powers of the root, then the odd.
-    kernels.butterflies(low, high, (1..size.ilog2()).fold(shift, |power, _| power * power));
+    let twiddle = (1..size.ilog2()).fold(shift, |power, _| power * power);
+    kernels.butterflies(PRIME, cast_slice_mut(low), cast_slice_mut(high), PRIME.factor(twiddle.0));
     if size > 2 {
         fft(kernels, low, size / 2, shift, root * root);
         fft(kernels, high, size / 2, shift * root, root * root);

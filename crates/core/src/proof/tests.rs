@@ -1,33 +1,50 @@
 //! The honest prover step by step, and at the extremes.
 
-use std::array::from_fn;
-
 use num_bigint::BigUint;
+use serde_json::Value;
 
 use super::equations::carry_digits;
-use super::parameters::{CARRY_DIGITS, LIMB_BITS, MAX_CARRY, PACKING, POINTS, Shape};
+use super::parameters::{POINTS, Shape};
 use super::prover::{COINS, Prover};
 use super::transcript::{Purpose, Transcript};
-use crate::backend::with_kernels;
+use crate::backend::{LimbPair, with_kernels};
 use crate::key::KeyMaterial;
-use crate::small_field::Fp;
-use crate::testing::on_each_backend;
-use crate::testing::vectors::{VECTORS, assert_hex, assert_starts, inputs, list};
+use crate::lattice::Folded;
+use crate::lattice::paper::fold::LIMB_BITS;
+use crate::small_field::{Fp, dot};
+use crate::testing::vectors::{assert_hex, assert_starts, inputs, list, of_all_suites};
+use crate::testing::{on_each_backend, spec};
+use crate::{Sides, Suite};
 
 fn numbers(elements: impl IntoIterator<Item = impl std::borrow::Borrow<Fp>>) -> Vec<u32> {
     elements.into_iter().map(|element| element.borrow().0).collect()
 }
 
-fn from_limbs(limbs: &[u16; 16]) -> BigUint {
-    limbs.iter().rfold(BigUint::ZERO, |value, &limb| (value << LIMB_BITS) + limb)
+/// One equation modulo q, in 16 limbs.
+fn assert_paper_fold(folded: &Folded, expected: &Value) {
+    let join = |pairs: &[LimbPair]| {
+        pairs.as_flattened().iter().rfold(BigUint::ZERO, |value, &limb| (value << LIMB_BITS) + limb.cast_unsigned())
+    };
+    let u = (0..).map(|i| join(&folded.u.iter().map(|line| line[i]).collect::<Vec<_>>()));
+    assert_starts(u, &expected["u_starts"]);
+    assert_eq!(join(&folded.t).to_string(), expected["t"]);
+}
+
+/// 25 folds, in two limbs each.
+fn assert_ring_folds(folded: &Folded, expected: &Value) {
+    let join = |&[low, high]: &LimbPair| i32::from(low) + (i32::from(high) << 16);
+    assert_starts(folded.u[0].iter().map(join), &expected["u_starts"]);
+    assert_starts(folded.u[24].last_chunk::<4>().unwrap().iter().map(join), &expected["last_u_ends"]);
+    assert_eq!(list(&expected["t"]).len(), folded.t.len());
+    assert_starts(folded.t.iter().map(join), &expected["t"]);
 }
 
 #[test]
 fn steps_match_the_vectors() {
     on_each_backend(|| {
-        for vector in list(&VECTORS["keys"]) {
+        for vector in of_all_suites("keys") {
             let ((spec, seed, entropy), expected) = (inputs(vector), &vector["proof_steps"]);
-            let (shape, material) = (Shape::new(spec.sides()), KeyMaterial::new(spec, seed));
+            let (shape, material) = (Shape::new(&spec), KeyMaterial::new(spec, seed));
             let (witness, key) = (material.witness(), material.passive_parts());
 
             let proof = with_kernels!(|kernels| {
@@ -40,11 +57,14 @@ fn steps_match_the_vectors() {
                 assert_hex(&tree.siblings(&[POINTS - 2])[0], &expected["last_leaf"]);
                 prover.pin_degree();
                 let equations = prover.fold(&key);
-                let u = (0..PACKING).map(|n| from_limbs(&from_fn(|j| equations.u[0].limbs(j).nth(n).unwrap())));
-                assert_starts(u, &expected["u_starts"]);
-                assert_eq!(from_limbs(&equations.t).to_string(), expected["t"]);
-                assert_starts(equations.carries(&witness), &expected["carries"]);
-                prover.pad_carries(&carry_digits(equations.carries(&witness)));
+                if key.spec.suite().allows_one_side() {
+                    assert_paper_fold(&equations.folded, expected);
+                } else {
+                    assert_ring_folds(&equations.folded, expected);
+                }
+                let carries = equations.carries(kernels, &witness);
+                assert_starts(carries.iter(), &expected["carries"]);
+                prover.pad_carries(&carry_digits(shape, &carries));
                 let sums = prover.sum(&equations);
                 prover.divide(&sums);
                 prover.proof
@@ -73,13 +93,16 @@ fn steps_match_the_vectors() {
 
 #[test]
 fn every_carry_has_its_ternary_digits() {
-    let weights = Fp(3).powers(CARRY_DIGITS);
-    for first in (-MAX_CARRY..=MAX_CARRY).step_by(16) {
-        let carries = std::array::from_fn(|j| (first + j as i32).min(MAX_CARRY));
-        let z = carry_digits(carries);
-        assert!(z.iter().all(|&digit| digit * digit * digit == digit));
-        for (digits, carry) in z.chunks(CARRY_DIGITS).zip(carries) {
-            assert_eq!(crate::small_field::dot(digits, &weights), Fp::from_signed(carry));
+    for suite in [Suite::Swoosh, Suite::Ring8k] {
+        let shape = Shape::new(&spec("a", suite, Sides::Both));
+        let weights = Fp(3).powers(shape.sizes.carry_digits);
+        let all: Vec<_> = (-shape.sizes.max_carry()..=shape.sizes.max_carry()).collect();
+        for carries in all.chunks(shape.equations()) {
+            let z = carry_digits(shape, carries);
+            assert!(z.iter().all(|&digit| digit * digit * digit == digit));
+            for (digits, &carry) in z.chunks(weights.len()).zip(carries) {
+                assert_eq!(dot(digits, &weights), Fp::from_signed(carry));
+            }
         }
     }
 }

@@ -5,11 +5,8 @@ use zeroize::zeroize_bytes;
 
 use super::encoding::element_bytes;
 use super::merkle::Hash;
-use super::parameters::{DEGREE_TESTS, LIMBS, POINTS, QUERIES, REPETITIONS, Shape};
+use super::parameters::{DEGREE_TESTS, POINTS, QUERIES, REPETITIONS, Shape};
 use crate::Fingerprint;
-use crate::backend::Kernels;
-use crate::key::Side;
-use crate::ring::{Ntt, RANK, VECTOR_BYTES};
 use crate::secret::declassified;
 use crate::small_field::{Fp, P};
 use crate::stream::{Xof128, Xof256};
@@ -21,7 +18,6 @@ static ROUND_3: Xof256 = Xof256::new("proof round 3");
 static ROUND_4: Xof256 = Xof256::new("proof round 4");
 static ROUND_5: Xof256 = Xof256::new("proof round 5");
 static DEGREE_CHALLENGE: Xof128 = Xof128::new("proof degree challenge");
-static RING_CHALLENGE: Xof128 = Xof128::new("proof ring challenge");
 static LINEAR_CHALLENGE: Xof128 = Xof128::new("proof linear challenge");
 static CUBIC_CHALLENGE: Xof128 = Xof128::new("proof cubic challenge");
 static QUERY_CHALLENGE: Xof128 = Xof128::new("proof query challenge");
@@ -49,25 +45,25 @@ impl Transcript {
         Self { shape, hash }
     }
 
-    /// Γ\[32\]\[m + 22\].
+    /// Γ: for each of the 32 degree tests, a factor for each data row.
     pub(super) fn degree_challenge(&mut self, root: &Hash) -> Vec<Fp> {
         self.hash = ROUND_1.hash(&[&self.hash, root]);
         self.draw(&DEGREE_CHALLENGE, DEGREE_TESTS * self.shape.data_rows())
     }
 
-    /// ρ, from R.
-    pub(super) fn ring_challenge(&mut self, combinations: &[Fp]) -> RingChallenge {
+    /// h2, from R. The lattice draws its challenge ρ from it.
+    pub(super) fn ring_challenge(&mut self, combinations: &[Fp]) -> Hash {
         self.absorb(&ROUND_2, combinations);
-        RingChallenge(self.hash)
+        self.hash
     }
 
-    /// β\[5\]\[16\], from δ.
+    /// β, from δ: for each repetition, a factor for each equation.
     pub(super) fn linear_challenge(&mut self, padded_carries: &[Fp]) -> Vec<Fp> {
         self.absorb(&ROUND_3, padded_carries);
-        self.draw(&LINEAR_CHALLENGE, REPETITIONS * LIMBS)
+        self.draw(&LINEAR_CHALLENGE, REPETITIONS * self.shape.equations())
     }
 
-    /// α\[5\]\[m + 2\], from S.
+    /// α, from S: for each repetition, a factor for each row W_i.
     pub(super) fn cubic_challenge(&mut self, remainders: &[Fp]) -> Vec<Fp> {
         self.absorb(&ROUND_4, remainders);
         self.draw(&CUBIC_CHALLENGE, REPETITIONS * self.shape.ternary_rows())
@@ -94,18 +90,6 @@ impl Transcript {
         let mut elements = vec![Fp::ZERO; count];
         draw(&mut challenge.reader(&[&self.hash]), &mut elements);
         elements
-    }
-}
-
-/// h2, which stands for ρ until it is needed.
-pub(super) struct RingChallenge(Hash);
-
-impl RingChallenge {
-    pub(super) fn expand<K: Kernels>(&self, kernels: K, side: Side) -> Ntt<K> {
-        let messages: Vec<u8> = (0..RANK as u8).flat_map(|i| self.0.into_iter().chain([side as u8 + 1, i])).collect();
-        let mut bytes = vec![0; VECTOR_BYTES];
-        RING_CHALLENGE.hash_each(kernels, RANK, &messages, &mut bytes);
-        Ntt::unpack(kernels, &bytes)
     }
 }
 

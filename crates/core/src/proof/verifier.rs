@@ -3,9 +3,7 @@
 use super::encoding::Proof;
 use super::equations::Equations;
 use super::merkle::{self, Leaves};
-use super::parameters::{
-    DEGREE_TESTS, LIMBS, MASK_SHIFT, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape, point,
-};
+use super::parameters::{DEGREE_TESTS, MASK_SHIFT, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape, point};
 use super::table::Table;
 use super::transcript::{Purpose, Transcript};
 use crate::ProofCheck;
@@ -20,12 +18,12 @@ pub(crate) fn verify(
     purpose: Purpose<'_>,
     bytes: &[u8],
 ) -> Result<(), ProofCheck> {
-    let shape = Shape::new(key.spec.sides());
+    let shape = Shape::new(&key.spec);
     let proof = Proof::parse(shape, bytes).ok_or(ProofCheck::Encoding)?;
 
     let mut transcript = Transcript::new(shape, key.fingerprint, purpose);
     let gamma = transcript.degree_challenge(&proof.root);
-    let rho = transcript.ring_challenge(&proof.combinations);
+    let h2 = transcript.ring_challenge(&proof.combinations);
     let beta = transcript.linear_challenge(&proof.padded_carries);
     let alpha = transcript.cubic_challenge(&proof.remainders);
     let indices = transcript.query_challenge(&proof.quotients);
@@ -33,8 +31,8 @@ pub(crate) fn verify(
         return Err(ProofCheck::Encoding);
     }
 
-    let equations = Equations::fold(kernels, key, &rho);
-    let mut sums = proof.remainders.chunks(PACKING).zip(beta.chunks(LIMBS));
+    let equations = Equations::new(key, &h2);
+    let mut sums = proof.remainders.chunks(PACKING).zip(beta.chunks(shape.equations()));
     if !sums.all(|(remainder, beta)| Fp(PACKING as u32) * remainder[0] == equations.target(beta)) {
         return Err(ProofCheck::Sum);
     }

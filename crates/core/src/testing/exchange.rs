@@ -2,7 +2,7 @@
 
 use super::{Rng, on_each_backend, spec};
 use crate::hazmat::{dangerously_skip_proof, passive_public_key};
-use crate::{Error, Id, PublicKey, Refusal, SecretKey, Sides, Suite, UnprovenKey, Usage};
+use crate::{Error, Id, KeySpec, PublicKey, Refusal, SecretKey, Sides, Suite, UnprovenKey, Usage};
 
 fn passive(id: &str, suite: Suite, sides: Sides, rng: &mut Rng) -> (SecretKey, PublicKey) {
     let secret = spec(id, suite, sides).secret_key(&rng.array().into());
@@ -24,6 +24,34 @@ fn every_combination_of_sides_agrees_or_is_refused() {
             }
         }
     }
+}
+
+#[test]
+fn keys_agree_within_each_suite_and_are_refused_across_suites() {
+    let rng = &mut Rng::new(5);
+    let mut keys = |id| Suite::ALL.iter().map(|&suite| passive(id, suite, Sides::Both, rng)).collect::<Vec<_>>();
+    let firsts = keys("a");
+    let seconds = keys("b");
+    for (a, a_public) in &firsts {
+        for (b, b_public) in &seconds {
+            let differ = a.spec().suite() != b.spec().suite();
+            assert_eq!(a.derive(b_public), b.derive(a_public));
+            assert_eq!(a.derive(b_public).err(), differ.then_some(Refusal::DifferentSuites.into()));
+        }
+    }
+}
+
+#[test]
+fn a_ring_key_has_both_sides_in_whichever_order_they_are_chosen() {
+    let plain = || KeySpec::new("a".parse().unwrap());
+    for &suite in Suite::ALL {
+        let expected = if suite.as_str().starts_with("ring") { Sides::Both } else { Sides::Left };
+        assert_eq!(plain().with_suite(suite).with_sides(Sides::Left).sides(), expected);
+        assert_eq!(plain().with_sides(Sides::Left).with_suite(suite).sides(), expected);
+        assert_eq!(suite.to_string().parse(), Ok(suite));
+    }
+    assert_eq!("ring".parse(), Ok(Suite::Ring8kX25519));
+    assert_eq!(plain().suite(), Suite::SwooshX25519);
 }
 
 #[test]
@@ -94,11 +122,14 @@ fn proving_ignores_the_stored_fingerprint() {
 fn a_whole_exchange_fits_a_stack_of_256_kib() {
     let exchange = || {
         on_each_backend(|| {
-            let generate = |id| spec(id, Suite::SwooshX25519, Sides::Both).generate().unwrap();
-            let ((a, a_public), (b, b_public)) = (generate("a"), generate("b"));
-            let a = SecretKey::from_bytes(a.to_pem().as_bytes()).unwrap();
-            let b_public = UnprovenKey::from_bytes(b_public.to_pem().as_bytes()).unwrap().verify().unwrap();
-            assert_eq!(a.derive(&b_public).unwrap(), b.derive(&a_public).unwrap());
+            for suite in [Suite::SwooshX25519, Suite::Ring8kX25519, Suite::Ring16kX25519] {
+                let generate = |id| spec(id, suite, Sides::Both).generate().unwrap();
+                let (a, a_public) = generate("a");
+                let (b, b_public) = generate("b");
+                let a = SecretKey::from_bytes(a.to_pem().as_bytes()).unwrap();
+                let b_public = UnprovenKey::from_bytes(b_public.to_pem().as_bytes()).unwrap().verify().unwrap();
+                assert_eq!(a.derive(&b_public).unwrap(), b.derive(&a_public).unwrap());
+            }
         });
     };
     std::thread::Builder::new()

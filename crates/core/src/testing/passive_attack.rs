@@ -8,10 +8,11 @@ use num_bigint::BigUint;
 
 use super::reference::{self, Q};
 use super::spec;
-use crate::backend::Portable;
+use crate::backend::{DEGREE, Portable};
 use crate::key::PublicParts;
-use crate::ring::{DEGREE, VECTOR_BYTES};
-use crate::{Refusal, Sides, Suite, UnprovenKey, derive, hazmat};
+use crate::lattice::paper;
+use crate::lattice::paper::elements::VECTOR_BYTES;
+use crate::{Refusal, Sides, Suite, UnprovenKey, hazmat};
 
 #[test]
 fn malformed_keys_reveal_coefficients_unless_proofs_are_required() {
@@ -27,17 +28,12 @@ fn malformed_keys_reveal_coefficients_unless_proofs_are_required() {
     let mut revealed = std::collections::BTreeSet::new();
     for attempt in 0..300 {
         let forge = || {
-            PublicParts::new(
-                Portable,
-                spec(&format!("mallory{attempt}"), Suite::Swoosh, Sides::Right),
-                vec![half.clone()],
-                None,
-            )
+            PublicParts::new(spec(&format!("mallory{attempt}"), Suite::Swoosh, Sides::Right), vec![half.clone()], None)
         };
         let key = UnprovenKey::new(forge(), None);
 
         let pair = [*victim.fingerprint().as_bytes(), *key.fingerprint().as_bytes()];
-        let r = reference::decode(&derive::offset(Portable, &pair).pack());
+        let r = reference::decode(&paper::offset(Portable, &pair).pack());
         let crosses = |i: usize, push: i8| {
             reference::round(&r[i]) != reference::round(&((&r[i] + &c * reference::signed(push.into())) % &*Q))
         };

@@ -1,5 +1,5 @@
-//! Every value of `tests/vectors.json`, which comes from an independent model of the specification. The steps inside a
-//! proof are checked in `proof::tests`, and the matrix in `matrix::tests`.
+//! Every value of `tests/vectors.json` and `tests/ring-vectors.json`, which come from independent models of the
+//! specification. The steps inside a proof are checked in `proof::tests`, and the matrix and the rings beside their code.
 
 use std::fmt::Display;
 use std::sync::LazyLock;
@@ -9,12 +9,20 @@ use sha2::{Digest, Sha256};
 
 use super::{on_each_backend, reference, spec};
 use crate::backend::with_kernels;
-use crate::key::Side;
-use crate::ring::Coefficients;
-use crate::{Entropy, KeySpec, SecretKey, Seed, UnprovenKey, derive, hazmat};
+use crate::lattice::paper::elements::Coefficients;
+use crate::lattice::{Half, paper};
+use crate::{Entropy, KeySpec, SecretKey, Seed, UnprovenKey, hazmat};
 
 pub(crate) static VECTORS: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../tests/vectors.json")).unwrap());
+
+pub(crate) static RING_VECTORS: LazyLock<Value> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../../tests/ring-vectors.json")).unwrap());
+
+/// The cases under `name` in both files.
+pub(crate) fn of_all_suites(name: &str) -> impl Iterator<Item = &'static Value> {
+    list(&VECTORS[name]).iter().chain(list(&RING_VECTORS[name]))
+}
 
 pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().filter(|list| !list.is_empty()).unwrap()
@@ -43,12 +51,13 @@ pub(crate) fn assert_starts(values: impl IntoIterator<Item = impl Display>, expe
 
 pub(crate) fn inputs(key: &Value) -> (KeySpec, Seed, Entropy) {
     let bytes = |name| <[u8; 32]>::try_from(base16ct::lower::decode_vec(text(&key[name])).unwrap()).unwrap();
-    let spec = spec(text(&key["id"]), text(&key["suite"]).parse().unwrap(), text(&key["sides"]).parse().unwrap());
+    let sides = key["sides"].as_str().unwrap_or("both").parse().unwrap();
+    let spec = spec(text(&key["id"]), text(&key["suite"]).parse().unwrap(), sides);
     (spec, bytes("seed").into(), bytes("entropy").into())
 }
 
 pub(crate) fn secret_key(id: &str) -> SecretKey {
-    let (spec, seed, _) = inputs(list(&VECTORS["keys"]).iter().find(|key| key["id"] == id).unwrap());
+    let (spec, seed, _) = inputs(of_all_suites("keys").find(|key| key["id"] == id).unwrap());
     spec.secret_key(&seed)
 }
 
@@ -65,15 +74,19 @@ fn ntt() {
 #[test]
 fn keys_proofs_and_signatures() {
     on_each_backend(|| {
-        for expected in list(&VECTORS["keys"]) {
+        for expected in of_all_suites("keys") {
             let (spec, seed, entropy) = inputs(expected);
             let (secret, public) = spec.generate_with(&seed, &entropy);
             assert_hex(secret.material.noise_key(), &expected["noise_key"]);
             assert_starts(secret.material.witness().iter(), &expected["witness_starts"]);
-            for (side, name) in [(Side::Left, "left"), (Side::Right, "right")] {
-                match public.0.parts.half(side) {
-                    Some(half) => assert_sha256(half, &expected["halves_sha256"][name]),
-                    None => assert!(expected["halves_sha256"][name].is_null()),
+            for half in Half::ALL {
+                let digest = match half {
+                    Half::Ring => &expected["ring_sha256"],
+                    _ => &expected["halves_sha256"][half.field()],
+                };
+                match public.0.parts.half(half) {
+                    Some(half) => assert_sha256(&half.bytes, digest),
+                    None => assert!(digest.is_null()),
                 }
             }
             assert_hex(public.fingerprint().as_bytes(), &expected["fingerprint"]);
@@ -95,11 +108,14 @@ fn keys_proofs_and_signatures() {
 #[test]
 fn pairs() {
     on_each_backend(|| {
-        for expected in list(&VECTORS["pairs"]) {
+        for expected in of_all_suites("pairs") {
             let mut keys = [0, 1].map(|i| secret_key(text(&expected["ids"][i])));
-            keys.sort_by_key(|key| key.id().as_str() != expected["plays_left"]);
-            let pair = keys.each_ref().map(|key| *key.fingerprint().as_bytes());
-            assert_sha256(&with_kernels!(|kernels| derive::offset(kernels, &pair).pack()), &expected["offset_sha256"]);
+            if let Some(plays_left) = expected["plays_left"].as_str() {
+                keys.sort_by_key(|key| key.id().as_str() != plays_left);
+                let pair = keys.each_ref().map(|key| *key.fingerprint().as_bytes());
+                let offset = with_kernels!(|kernels| paper::offset(kernels, &pair).pack());
+                assert_sha256(&offset, &expected["offset_sha256"]);
+            }
 
             for (own, peer) in [(&keys[0], &keys[1]), (&keys[1], &keys[0])] {
                 let shared = own.derive(&hazmat::dangerously_skip_proof(hazmat::passive_public_key(peer))).unwrap();
@@ -126,7 +142,9 @@ fn invalid_files_where_present() {
         return writeln!(std::io::stderr(), "SKIPPED: no shared/vectors beside the repository").unwrap();
     }
     on_each_backend(|| {
-        for case in list(&VECTORS["invalid"]) {
+        let paper = list(&VECTORS["invalid"]).iter().map(|case| (folder.clone(), case));
+        let ring = list(&RING_VECTORS["invalid"]).iter().map(|case| (folder.join("ring"), case));
+        for (folder, case) in paper.chain(ring) {
             let error = match KeyFile::from_bytes(&std::fs::read(folder.join(text(&case["file"]))).unwrap()) {
                 Ok(KeyFile::Public(key)) => key.verify().expect_err(text(&case["file"])),
                 other => other.unwrap_err(),

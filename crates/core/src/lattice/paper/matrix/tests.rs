@@ -1,7 +1,7 @@
 use super::*;
-use crate::backend::Portable;
+use crate::backend::{DEGREE, Portable};
 use crate::field::Fq;
-use crate::ring::{DEGREE, VECTOR_BYTES};
+use crate::lattice::paper::elements::VECTOR_BYTES;
 use crate::testing::reference::{self, SLOTS, decode};
 use crate::testing::vectors::{VECTORS, assert_sha256, assert_starts};
 use crate::testing::{Rng, on_each_backend};

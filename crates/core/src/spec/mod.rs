@@ -1,10 +1,16 @@
-//! The public choices that go into a key.
+//! The public choices that go into a key, and the names by which it is known.
+
+mod names;
+mod suite;
 
 use std::fmt;
 use std::str::FromStr;
 
-use super::names::serde_as_text;
-use crate::{Error, Id, Usage};
+use self::names::serde_as_text;
+pub use self::names::{Fingerprint, Id};
+pub(crate) use self::suite::LatticeKind;
+pub use self::suite::Suite;
+use crate::{Error, Usage};
 
 /// A key's id, suite and sides. All three are bound into the key, and none can be changed later.
 ///
@@ -30,15 +36,18 @@ impl KeySpec {
         Self { id, suite: Suite::default(), sides: Sides::default() }
     }
 
-    /// Chooses the suite.
+    /// Chooses the suite. In a ring suite the sides become [`Sides::Both`], whatever was chosen before.
     #[must_use]
     pub fn with_suite(self, suite: Suite) -> Self {
-        Self { suite, ..self }
+        let sides = self.sides;
+        Self { suite, ..self }.with_sides(sides)
     }
 
-    /// Chooses the sides.
+    /// Chooses the sides. It has no effect in a ring suite, whose keys always have both: such a key can play every
+    /// role that was asked for, and one side would be no smaller. [`Suite::allows_one_side`] tells the suites apart.
     #[must_use]
     pub fn with_sides(self, sides: Sides) -> Self {
+        let sides = if self.suite.allows_one_side() { sides } else { Sides::Both };
         Self { sides, ..self }
     }
 
@@ -63,31 +72,6 @@ impl KeySpec {
     }
 }
 
-/// The algorithms of a key. Only keys of one suite can be combined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Suite {
-    /// `swoosh`: the paper's scheme alone.
-    Swoosh = 1,
-    /// `swoosh-x25519`: the same combined with X25519, so that a classical attacker must break both.
-    #[default]
-    SwooshX25519 = 2,
-}
-
-impl Suite {
-    /// The name in files and on the command line.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Swoosh => "swoosh",
-            Self::SwooshX25519 => "swoosh-x25519",
-        }
-    }
-
-    pub(crate) fn has_x25519(self) -> bool {
-        self == Self::SwooshX25519
-    }
-}
-
 /// The roles that a key can play. In every exchange one key plays left and the other right.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Sides {
@@ -109,41 +93,26 @@ impl Sides {
             Self::Both => "both",
         }
     }
+}
 
-    /// The sides present, left first.
-    pub(crate) fn each(self) -> &'static [Side] {
-        match self {
-            Self::Left => &[Side::Left],
-            Self::Right => &[Side::Right],
-            Self::Both => &[Side::Left, Side::Right],
-        }
+impl fmt::Display for Sides {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
     }
 }
 
-macro_rules! named {
-    ($name:ident: $($variant:ident),+; else $error:expr) => {
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
+impl FromStr for Sides {
+    type Err = Error;
 
-        impl FromStr for $name {
-            type Err = Error;
-
-            fn from_str(name: &str) -> Result<Self, Error> {
-                [$(Self::$variant),+].into_iter().find(|value| value.as_str() == name).ok_or($error.into())
-            }
-        }
-
-        serde_as_text!($name);
-    };
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let all = [Self::Left, Self::Right, Self::Both];
+        all.into_iter().find(|sides| sides.as_str() == name).ok_or(Usage::UnknownSides.into())
+    }
 }
 
-named!(Suite: Swoosh, SwooshX25519; else Usage::UnknownSuite);
-named!(Sides: Left, Right, Both; else Usage::UnknownSides);
+serde_as_text!(Sides);
 
-/// The side of the matrix on which a vector stands.
+/// The role that a key plays in one exchange. In the paper's lattice, the side of the matrix on which its vector stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Side {
     Left,

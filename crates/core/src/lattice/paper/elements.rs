@@ -2,14 +2,11 @@
 
 use std::marker::PhantomData;
 
-use crate::backend::Kernels;
-use crate::field::VALUE_BYTES;
+use crate::backend::{DEGREE, ELEMENT_BYTES, Kernels};
 use crate::secret::Wiped;
 
 /// The number of ring elements in a vector. Every size that depends on it is computed from here.
 pub(crate) const RANK: usize = 32;
-pub(crate) const DEGREE: usize = 256;
-pub(crate) const ELEMENT_BYTES: usize = DEGREE * VALUE_BYTES;
 pub(crate) const VECTOR_BYTES: usize = RANK * ELEMENT_BYTES;
 
 pub(crate) enum CoefficientForm {}

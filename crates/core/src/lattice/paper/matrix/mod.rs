@@ -5,9 +5,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::backend::{KECCAK_LANES, Kernels, PerBackend, with_kernels};
-use crate::key::Side;
-use crate::ring::{ELEMENT_BYTES, Ntt, RANK, Vector};
+use super::elements::{Ntt, RANK, Vector};
+use crate::backend::{ELEMENT_BYTES, KECCAK_LANES, Kernels, PerBackend, with_kernels};
+use crate::spec::Side;
 use crate::stream::Xof128;
 
 static MATRIX: Xof128 = Xof128::new("matrix");
@@ -18,10 +18,10 @@ static NEEDED_BEFORE: AtomicBool = AtomicBool::new(false);
 const TILE: usize = KECCAK_LANES;
 const _: () = assert!(RANK.is_multiple_of(TILE) && RANK <= 64);
 
-/// Expands the public matrix now, and keeps it in memory (about 10 MB) for the life of the process.
+/// Expands the public matrix of the paper's suites now, and keeps it in memory (about 10 MB) for the life of the process.
 ///
 /// This happens by itself when the matrix is needed for the second time. Call it before verifying many keys, or to take
-/// the cost out of a server's first requests. Deriving does not need the matrix.
+/// the cost out of a server's first requests. Deriving does not need the matrix, nor does anything in a ring suite.
 pub fn preload_matrix() {
     with_kernels!(|kernels| {
         kept(kernels);

@@ -1,0 +1,78 @@
+//! The kernels modulo a 31-bit prime.
+
+use crate::prime::{Factor, Prime};
+use crate::small_field::Fp;
+
+/// Slices of 32-bit values come in multiples of this many.
+pub(crate) const SMALL_LANES: usize = 16;
+
+/// Two signed limbs that stand at the same place in two consecutive equations.
+pub(crate) type LimbPair = [i16; 2];
+/// The limb pairs in one line of [`PrimeKernels::combine_limbs`].
+pub(crate) const LIMB_LINE: usize = 128;
+
+/// The roots of a number-theoretic transform: root t is ψ^rev(t). The table for 2n values starts with that for n.
+#[derive(Clone, Copy)]
+pub(crate) struct Roots<'a> {
+    /// Each root's [`Factor::value`].
+    pub(crate) values: &'a [u32],
+    /// Each root's [`Factor::quotient`].
+    pub(crate) quotients: &'a [u32],
+}
+
+/// The factors of the two limbs of a pair, each as three signed digits in base 2¹¹, lowest first.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct PairFactors(pub(super) [[i16; 2]; 3]);
+
+impl PairFactors {
+    pub(super) const DIGIT_BITS: u32 = 11;
+
+    /// No digit is larger than 2¹⁰ in size: the top one is what is left of 31 bits.
+    pub(crate) fn new(factors: [Fp; 2]) -> Self {
+        let mut digits = [[0; 2]; 3];
+        for (limb, factor) in factors.into_iter().enumerate() {
+            let mut rest = i64::from(factor.0);
+            for digit in &mut digits {
+                let above = (rest + (1 << (Self::DIGIT_BITS - 1))) >> Self::DIGIT_BITS;
+                digit[limb] = (rest - (above << Self::DIGIT_BITS)) as i16;
+                rest = above;
+            }
+        }
+        Self(digits)
+    }
+}
+
+/// Operations on whole slices modulo a prime. All run in constant time. Values are below the prime unless a kernel says
+/// otherwise.
+pub(crate) trait PrimeKernels: Copy {
+    /// Runs plain Rust that the compiler may vectorise with this backend's instructions. Only code that is inlined gains
+    /// them, so mark the closure and all that it calls `#[inline(always)]`.
+    fn vectorise<T>(self, body: impl FnOnce() -> T) -> T;
+
+    /// `out[i]` ← `input[i]`·`factor`, for any 32-bit inputs.
+    fn scale(self, prime: Prime, out: &mut [u32], input: &[u32], factor: Factor);
+
+    /// `out[i]` ← `a[i]`·`b[i]`/2³².
+    fn montgomery_products(self, prime: Prime, out: &mut [u32], a: &[u32], b: &[u32]);
+
+    /// `out[i]` ← Σ `a[j]`·`b[j]`/2³², over the i-th block of `BLOCK` places j. `BLOCK` is 32 or 64, and `b` holds
+    /// little-endian words.
+    fn block_sums<const BLOCK: usize>(self, prime: Prime, out: &mut [u32], a: &[u32], b: &[[u8; 4]]);
+
+    /// (low, high) ← (low + twiddle·high, low − twiddle·high).
+    fn butterflies(self, prime: Prime, low: &mut [u32], high: &mut [u32], twiddle: Factor);
+
+    /// From the n coefficients of f to its entries f(ψ^(2·rev(i) + 1)), for n a power of two from 128 on.
+    fn prime_ntt(self, prime: Prime, values: &mut [u32], roots: Roots<'_>);
+
+    /// From the n entries of f to n times the coefficients of f(1/X), which are (f₀, −fₙ₋₁, …, −f₁).
+    fn flipped_inverse_ntt(self, prime: Prime, values: &mut [u32], roots: Roots<'_>);
+
+    /// `out[i]` ← Σₖ `factors[k]`·`lines[k·stride + i]`, in the proof's field.
+    fn combine(self, out: &mut [Fp], lines: &[Fp], stride: usize, factors: &[Fp]);
+
+    /// `out[i]` ← the sum over k of both limbs of `lines[k][i]`, each times its factor in `factors[k]`, in the proof's
+    /// field. There are at most 31 lines.
+    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &[PairFactors]);
+}

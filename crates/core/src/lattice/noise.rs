@@ -1,0 +1,23 @@
+//! The small secret coefficients, from a key's `noise_key`.
+
+use cshake::digest::XofReader;
+
+use crate::secret::Wiped;
+use crate::stream::Ctr;
+
+/// Fills `out` with noise(`stream`): two bits of the keystream for each coefficient.
+pub(crate) fn fill(noise_key: &[u8], stream: u8, out: &mut [i8]) {
+    let mut bits = Wiped::zeroed(out.len() / 4);
+    Ctr::new(noise_key, 1, stream).read(&mut bits);
+    for (coefficients, byte) in out.as_chunks_mut::<4>().0.iter_mut().zip(bits.iter()) {
+        for (c, coefficient) in coefficients.iter_mut().enumerate() {
+            *coefficient = value(byte >> (2 * c));
+        }
+    }
+}
+
+/// The coefficient for the low two bits: 0, +1, 0 or −1.
+#[inline(always)]
+pub(crate) const fn value(bits: u8) -> i8 {
+    (bits & 1).cast_signed() - (bits & bits << 1 & 2).cast_signed()
+}

@@ -1,0 +1,158 @@
+//! The lattice of the ring suites: one element of Z_q\[X\]/(Xⁿ + 1), where q is the product of five 31-bit primes.
+//! `docs/ring.md` defines it.
+//!
+//! An element is held as its five residues, so all arithmetic is on 32-bit words, one prime at a time.
+
+pub(crate) mod fold;
+pub(crate) mod primes;
+mod residue;
+mod rounding;
+mod sampling;
+#[cfg(test)]
+mod tests;
+
+use std::sync::OnceLock;
+
+use self::primes::{PRIME_COUNT, PRIMES};
+use self::residue::{Coefficient, Entry, MontgomeryEntry, ResidueRing, RootTable};
+use super::{CarryTerm, Folded, Half, KEY_BITS, Lattice, Pair, ProofSizes, PublicHalf, SecretHalf};
+use crate::backend::{Kernels, PrimeKernels, with_kernels};
+use crate::secret::{Aligned, Wiped};
+use crate::spec::{Side, Sides};
+
+/// n, for the suites `ring-8k` and `ring-16k`.
+pub(crate) const DEGREES: [usize; 2] = [8192, 16_384];
+
+pub(super) static RING_8K: Ring = Ring::new(DEGREES[0]);
+pub(super) static RING_16K: Ring = Ring::new(DEGREES[1]);
+
+/// The ring of one degree, with the tables that are made when they are first needed.
+pub(super) struct Ring {
+    degree: usize,
+    roots: OnceLock<[RootTable; PRIME_COUNT]>,
+    /// The public element a. Deriving does not need it.
+    generator: OnceLock<Aligned<MontgomeryEntry>>,
+}
+
+/// The 256 coefficients that are rounded, modulo each prime.
+type KeyResidues = [[Coefficient; KEY_BITS]; PRIME_COUNT];
+
+impl Lattice for Ring {
+    fn halves(&self, _: Sides) -> &'static [Half] {
+        &[Half::Ring]
+    }
+
+    fn half_for(&self, _: Side) -> Half {
+        Half::Ring
+    }
+
+    fn noise_len(&self) -> usize {
+        self.degree
+    }
+
+    fn half_bytes(&self) -> usize {
+        size_of::<u32>() * PRIME_COUNT * self.degree
+    }
+
+    fn chunk_bytes(&self) -> usize {
+        4096
+    }
+
+    fn is_reduced(&self, half: &[u8]) -> bool {
+        let mut residues = self.written_residues(half).zip(PRIMES);
+        with_kernels!(|kernels| residues.all(|(words, prime)| sampling::all_below(kernels, words, prime)))
+    }
+
+    fn make_halves(&self, _: &[Half], witness: &[i8]) -> Vec<Vec<u8>> {
+        let (s, e) = witness.split_at(self.degree);
+        vec![with_kernels!(|kernels| self.public_element(kernels, s, e))]
+    }
+
+    fn shared_key(&self, own: SecretHalf<'_>, peer: &PublicHalf, pair: &Pair) -> Wiped<u8> {
+        with_kernels!(|kernels| {
+            let s = own.loaded.get_or_load(kernels, || self.entries_of(kernels, &own.coefficients(self.degree)));
+            rounding::round(kernels, &mut self.noisy_product(kernels, s, &peer.bytes, pair)[0])
+        })
+    }
+
+    fn proof_sizes(&self) -> ProofSizes {
+        fold::SIZES
+    }
+
+    fn fold(&self, halves: &[PublicHalf], h2: &[u8; 32]) -> Folded {
+        with_kernels!(|kernels| fold::fold(kernels, self, &halves[0].bytes, h2))
+    }
+
+    fn carry_terms(&self, j: usize) -> [CarryTerm; 2] {
+        fold::carry_terms(j)
+    }
+
+    fn carries(&self, residues: &[i32]) -> Wiped<i32> {
+        fold::carries(residues)
+    }
+}
+
+impl Ring {
+    const fn new(degree: usize) -> Self {
+        Self { degree, roots: OnceLock::new(), generator: OnceLock::new() }
+    }
+
+    /// The bytes of b = a·s + e.
+    fn public_element<K: Kernels>(&self, kernels: K, s: &[i8], e: &[i8]) -> Vec<u8> {
+        let mut bytes = vec![0; self.half_bytes()];
+        let mut noise = Aligned::zeroed(self.degree);
+        let mut product = Aligned::zeroed(self.degree);
+        for (k, b) in bytes.as_chunks_mut().0.chunks_mut(self.degree).enumerate() {
+            let ring = self.modulo(kernels, k);
+            ring.transform_noise(&mut noise, s);
+            ring.multiply(&mut product, self.generator(kernels, k), &noise);
+            ring.transform_noise(&mut noise, e);
+            ring.write_sum(b, &product, &noise);
+        }
+        bytes
+    }
+
+    /// The NTT of a noise element, modulo each prime in turn.
+    fn entries_of<K: Kernels>(&self, kernels: K, noise: &[i8]) -> Aligned<Entry> {
+        let mut entries = Aligned::zeroed(PRIME_COUNT * self.degree);
+        for (k, entries) in entries.chunks_mut(self.degree).enumerate() {
+            self.modulo(kernels, k).transform_noise(entries, noise);
+        }
+        entries
+    }
+
+    /// v: every (n/256)-th coefficient of s·b, plus the offset of this pair. It is one value, on the heap to be wiped.
+    fn noisy_product<K: Kernels>(&self, kernels: K, s: &[Entry], b: &[u8], pair: &Pair) -> Aligned<KeyResidues> {
+        let offset = sampling::offset(kernels, pair);
+        let mut v = Aligned::<KeyResidues>::zeroed(1);
+        for (k, (s, b)) in s.chunks(self.degree).zip(self.written_residues(b)).enumerate() {
+            let ring = self.modulo(kernels, k);
+            ring.spaced_coefficients_of_product(&mut v[0][k], s, b);
+            ring.add(&mut v[0][k], &offset[k]);
+        }
+        v
+    }
+
+    /// The little-endian entries of an element as it is written, for each prime in turn.
+    fn written_residues<'a>(&self, element: &'a [u8]) -> impl Iterator<Item = &'a [[u8; 4]]> {
+        element.as_chunks().0.chunks(self.degree)
+    }
+
+    /// The ring modulo q_k.
+    fn modulo<K: PrimeKernels>(&self, kernels: K, k: usize) -> ResidueRing<'_, K> {
+        let tables = self.roots.get_or_init(|| std::array::from_fn(|k| RootTable::new(kernels, k, self.degree)));
+        ResidueRing::new(kernels, &tables[k])
+    }
+
+    /// a modulo q_k.
+    fn generator(&self, kernels: impl Kernels, k: usize) -> &[MontgomeryEntry] {
+        let whole = self.generator.get_or_init(|| {
+            let mut whole = Aligned::zeroed(PRIME_COUNT * self.degree);
+            for (k, out) in whole.chunks_mut(self.degree).enumerate() {
+                self.modulo(kernels, k).to_montgomery(out, &sampling::generator(kernels, k, self.degree));
+            }
+            whole
+        });
+        &whole[k * self.degree..][..self.degree]
+    }
+}
