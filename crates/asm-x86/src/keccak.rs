@@ -34,8 +34,10 @@ macro_rules! unroll {
 pub(crate) use unroll;
 
 /// Defines `keccak_round` over the calling module's `splat`, `xor`, `xor3`, `rotate` and `chi`.
+///
+/// `$reread` is given the state between its two readings, and returns it.
 macro_rules! define_keccak_round {
-    ($features:literal, $vector:ty, $inline:meta) => {
+    ($features:literal, $vector:ty, $inline:meta, $reread:path) => {
         #[$inline]
         #[target_feature(enable = $features)]
         fn keccak_round(out: &mut [$vector; 25], a: &[$vector; 25], constant: u64) {
@@ -43,11 +45,13 @@ macro_rules! define_keccak_round {
 
             let parity = unroll!(X => xor3(xor3(a[X], a[X + 5], a[X + 10]), a[X + 15], a[X + 20]));
             let theta = unroll!(X => xor(parity[(X + 4) % 5], rotate(parity[(X + 1) % 5], 1)));
+            let a = $reread(a);
             // A plane at a time, so that few words are live. π takes word (x, y) from (x + 3y, x).
             unroll!(Y => {
                 let b = unroll!(X => {
                     let column = (X + 3 * Y) % 5;
-                    rotate(xor(a[column + 5 * X], theta[column]), ROTATIONS[column + 5 * X])
+                    let word = xor(a[column + 5 * X], theta[column]);
+                    if column + 5 * X == 0 { word } else { rotate(word, ROTATIONS[column + 5 * X]) }
                 });
                 out.as_chunks_mut().0[Y] = unroll!(X => chi(b[X], b[(X + 1) % 5], b[(X + 2) % 5]));
             });

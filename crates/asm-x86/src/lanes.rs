@@ -54,7 +54,7 @@ pub trait Lanes: Copy {
 /// A vector in memory, at any address.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub(crate) struct Stored<V: Pod>(pub(crate) V);
+pub(crate) struct Stored<V>(pub(crate) V);
 
 /// Views `values` as vectors. Panics unless they fill whole ones.
 #[inline(always)]

@@ -6,8 +6,9 @@ use bytemuck::{bytes_of, cast, pod_read_unaligned};
 
 use crate::keccak::{ROUND_CONSTANTS, define_keccak_round};
 
-// Sixteen registers cannot hold a state. A round from memory to memory spills less than one that is inlined.
-define_keccak_round!("avx2", __m256i, inline(never));
+// Sixteen registers cannot hold a state. A round from memory to memory spills less than one that is inlined. And
+// `black_box` makes the compiler read each word again where it lies, instead of keeping a copy on the stack.
+define_keccak_round!("avx2", __m256i, inline(never), std::hint::black_box);
 
 #[target_feature(enable = "avx2")]
 pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
@@ -29,11 +30,10 @@ pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
 #[target_feature(enable = "avx2")]
 pub(super) fn absorb(states: &mut [[u64; 8]; 25], messages: &[u8], stride: usize, len: usize) {
     for half in 0..2 {
-        let messages: [_; 4] = std::array::from_fn(|lane| &messages[(4 * half + lane) * stride..][..len]);
         for (n, words) in states.as_chunks_mut::<4>().0[..len / 32].iter_mut().enumerate() {
             let mut rows = [splat(0); 4];
-            for (row, message) in rows.iter_mut().zip(messages) {
-                *row = pod_read_unaligned(&message[32 * n..][..32]);
+            for (lane, row) in rows.iter_mut().enumerate() {
+                *row = pod_read_unaligned(&messages[(4 * half + lane) * stride + 32 * n..][..32]);
             }
             for (word, input) in words.iter_mut().zip(transpose(rows)) {
                 let lanes = &mut word.as_chunks_mut::<4>().0[half];

@@ -1,5 +1,6 @@
 //! Eight lanes of 32 bits.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
@@ -26,7 +27,7 @@ impl Lanes for Avx2 {
         min => _mm256_min_epu32,
         mul_low => _mm256_mullo_epi32,
         mul_pairs => _mm256_madd_epi16,
-        mul_even => _mm256_mul_epu32,
+        mul_even => vpmuludq,
         add_wide => _mm256_add_epi64,
         sub_wide => _mm256_sub_epi64,
     }
@@ -95,4 +96,21 @@ impl Lanes for Avx2 {
             [cast(_mm256_shuffle_ps::<0b10_00_10_00>(low, high)), cast(_mm256_shuffle_ps::<0b11_01_11_01>(low, high))]
         }
     }
+}
+
+/// The instruction itself. The compiler takes its intrinsic for a 64-bit multiplication, rearranges sums of those, and then
+/// needs two or three instructions for each.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn vpmuludq(a: __m256i, b: __m256i) -> __m256i {
+    let product;
+    // SAFETY: this function's target feature has the instruction, which touches only the registers that are declared.
+    unsafe {
+        asm!(
+            "vpmuludq {}, {}, {}",
+            lateout(ymm_reg) product, in(ymm_reg) a, in(ymm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    product
 }

@@ -7,7 +7,7 @@ use bytemuck::cast;
 use super::vector::{load_transposed, splat, store_transposed};
 use crate::keccak::{ROUND_CONSTANTS, define_keccak_round};
 
-define_keccak_round!("avx512f", __m512i, inline);
+define_keccak_round!("avx512f", __m512i, inline, std::convert::identity);
 
 #[target_feature(enable = "avx512f")]
 pub(super) fn permute(states: &mut [[u64; 8]; 25]) {

@@ -1,5 +1,6 @@
 //! Sixteen lanes of 32 bits.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
@@ -27,7 +28,7 @@ impl Lanes for Avx512 {
         min => _mm512_min_epu32,
         mul_low => _mm512_mullo_epi32,
         mul_pairs => _mm512_madd_epi16,
-        mul_even => _mm512_mul_epu32,
+        mul_even => vpmuludq,
         add_wide => _mm512_add_epi64,
         sub_wide => _mm512_sub_epi64,
     }
@@ -102,4 +103,20 @@ impl Avx512 {
         let (even, odd) = unsafe { vector::deinterleave(a, b) };
         self.add_wide(even, odd)
     }
+}
+
+/// The instruction itself, which the compiler cannot rearrange into something slower, as it does the intrinsic.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn vpmuludq(a: __m512i, b: __m512i) -> __m512i {
+    let product;
+    // SAFETY: this function's target feature has the instruction, which touches only the registers that are declared.
+    unsafe {
+        asm!(
+            "vpmuludq {}, {}, {}",
+            lateout(zmm_reg) product, in(zmm_reg) a, in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    product
 }

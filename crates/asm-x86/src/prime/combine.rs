@@ -82,21 +82,45 @@ fn add_products<L: Lanes, const N: usize>(
     }
 }
 
-/// `out[i]` ← Σₖ,ₕ,ₜ 2^(11t)·`digits[k][t][h]`·`lines[k][i][h]` mod p, for at most 31 lines and digits of size at most 2¹⁰.
+/// The factors of the two limbs of each line, as three signed digits in base 2¹¹, lowest first.
 ///
-/// Each factor comes as three 11-bit digits, so that one instruction multiplies and adds a pair of limbs in 32 bits:
-/// 31·2·2¹⁵·2¹⁰ < p.
-pub fn combine_limbs<L: Lanes>(lanes: L, out: &mut [u32; 128], lines: &[[[i16; 2]; 128]], digits: &[[[i16; 2]; 3]]) {
+/// With digits so small, one instruction multiplies both limbs, and 31 lines add up in 32 bits: 31·2·2¹⁵·2¹⁰ < p.
+pub struct LimbFactors(Vec<[[i16; 2]; 3]>);
+
+impl LimbFactors {
+    /// Splits the factors of at most 31 lines, each below p.
+    pub fn new(factors: &[[u32; 2]]) -> Self {
+        assert!(factors.len() <= 31);
+        let mut lines = vec![[[0; 2]; 3]; factors.len()];
+        for (digits, factors) in lines.iter_mut().zip(factors) {
+            for (limb, &factor) in factors.iter().enumerate() {
+                // Rounding to the nearest multiple of 2¹¹ leaves a digit of size at most 2¹⁰.
+                let mut rest = i64::from(factor);
+                for digit in &mut *digits {
+                    let above = (rest + (1 << 10)) >> 11;
+                    digit[limb] = (rest - (above << 11)) as i16;
+                    rest = above;
+                }
+            }
+        }
+        Self(lines)
+    }
+}
+
+/// `out[i]` ← Σₖ,ₕ `factors[k][h]`·`lines[k][i][h]` mod p.
+pub fn combine_limbs<L: Lanes>(lanes: L, out: &mut [u32; 128], lines: &[[[i16; 2]; 128]], factors: &LimbFactors) {
+    // Each vector has three sums, and AVX2 has registers for those of two.
+    const WIDTH: usize = 2;
     lanes.vectorise(
         #[inline(always)]
         || {
             let modulus = Modulus::new(lanes, P);
             let weights = const { [Factor::new(1, P), Factor::new(1 << 11, P), Factor::new(1 << 22, P)] };
-            for (n, out) in vectors_mut::<L>(out).as_chunks_mut::<SIDE_BY_SIDE>().0.iter_mut().enumerate() {
+            for (n, out) in vectors_mut::<L>(out).as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
                 // Starting from p, a sum stays between 0 and 2p.
-                let mut sums = [[lanes.splat(P); SIDE_BY_SIDE]; 3];
-                for (line, digits) in lines.iter().zip(digits) {
-                    let limbs = &vectors::<L>(line)[SIDE_BY_SIDE * n..][..SIDE_BY_SIDE];
+                let mut sums = [[lanes.splat(P); WIDTH]; 3];
+                for (line, digits) in lines.iter().zip(&factors.0) {
+                    let limbs = &vectors::<L>(line)[WIDTH * n..][..WIDTH];
                     for (sums, &digit) in sums.iter_mut().zip(digits) {
                         let digit = lanes.splat(bytemuck::cast(digit));
                         for (sum, limbs) in sums.iter_mut().zip(limbs) {

@@ -9,6 +9,6 @@ mod ntt;
 mod pointwise;
 
 pub use arithmetic::Factor;
-pub use combine::{combine, combine_limbs};
+pub use combine::{LimbFactors, combine, combine_limbs};
 pub use ntt::{Roots, butterflies, flipped_inverse_ntt, ntt};
 pub use pointwise::{block_sums, montgomery_products, scale};

@@ -20,7 +20,7 @@ use bytemuck::Pod;
 pub use choice::Backend;
 pub(crate) use choice::{PerBackend, with_kernels};
 pub(crate) use portable::Portable;
-pub(crate) use prime_kernels::{LimbPair, PairFactors, PrimeKernels, Roots, SMALL_LANES};
+pub(crate) use prime_kernels::{LimbPair, PrimeKernels, Roots, SMALL_LANES};
 
 use crate::field::VALUE_BYTES;
 

@@ -3,9 +3,9 @@
 use std::array::from_fn;
 
 use super::Portable;
-use super::prime_kernels::{LIMB_LINE, LimbPair, PairFactors, PrimeKernels, Roots};
+use super::prime_kernels::{LIMB_LINE, LimbPair, PrimeKernels, Roots};
 use crate::prime::{Factor, Prime};
-use crate::small_field::{Fp, P, PRIME};
+use crate::small_field::{Fp, P};
 
 impl PrimeKernels for Portable {
     #[inline(always)]
@@ -76,21 +76,25 @@ impl PrimeKernels for Portable {
         }
     }
 
-    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &[PairFactors]) {
-        out.fill(Fp::ZERO);
-        for place in 0..3 {
-            // 31·2·2¹⁵·2¹⁰ < p, so starting from p a sum stays between 0 and 2p.
-            let mut sums = [P; LIMB_LINE];
+    type LimbFactors = Vec<[Fp; 2]>;
+
+    fn limb_factors(self, factors: &[[Fp; 2]]) -> Self::LimbFactors {
+        factors.to_vec()
+    }
+
+    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &Self::LimbFactors) {
+        const WIDTH: usize = 8;
+        // 62 products are below 2⁵² in size, so a sum that starts from this multiple of p stays positive.
+        const START: i64 = (P as i64) << 22;
+        for (n, out) in out.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
+            let mut sums = [START; WIDTH];
             for (line, factors) in lines.iter().zip(factors) {
-                let [first, second] = factors.0[place].map(i32::from);
-                for (sum, limbs) in sums.iter_mut().zip(line) {
-                    *sum = sum.wrapping_add_signed(i32::from(limbs[0]) * first + i32::from(limbs[1]) * second);
+                let [first, second] = factors.map(|factor| i64::from(factor.0.cast_signed()));
+                for (sum, limbs) in sums.iter_mut().zip(&line.as_chunks::<WIDTH>().0[n]) {
+                    *sum += i64::from(limbs[0]) * first + i64::from(limbs[1]) * second;
                 }
             }
-            let weight = PRIME.factor(1 << (PairFactors::DIGIT_BITS * place as u32));
-            for (out, sum) in out.iter_mut().zip(sums) {
-                *out += Fp(PRIME.scale(sum, weight));
-            }
+            *out = sums.map(|sum| Fp::reduce(sum.cast_unsigned()));
         }
     }
 }

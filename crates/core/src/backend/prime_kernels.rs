@@ -20,29 +20,6 @@ pub(crate) struct Roots<'a> {
     pub(crate) quotients: &'a [u32],
 }
 
-/// The factors of the two limbs of a pair, each as three signed digits in base 2¹¹, lowest first.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub(crate) struct PairFactors(pub(super) [[i16; 2]; 3]);
-
-impl PairFactors {
-    pub(super) const DIGIT_BITS: u32 = 11;
-
-    /// No digit is larger than 2¹⁰ in size: the top one is what is left of 31 bits.
-    pub(crate) fn new(factors: [Fp; 2]) -> Self {
-        let mut digits = [[0; 2]; 3];
-        for (limb, factor) in factors.into_iter().enumerate() {
-            let mut rest = i64::from(factor.0);
-            for digit in &mut digits {
-                let above = (rest + (1 << (Self::DIGIT_BITS - 1))) >> Self::DIGIT_BITS;
-                digit[limb] = (rest - (above << Self::DIGIT_BITS)) as i16;
-                rest = above;
-            }
-        }
-        Self(digits)
-    }
-}
-
 /// Operations on whole slices modulo a prime. All run in constant time. Values are below the prime unless a kernel says
 /// otherwise.
 pub(crate) trait PrimeKernels: Copy {
@@ -72,7 +49,12 @@ pub(crate) trait PrimeKernels: Copy {
     /// `out[i]` ← Σₖ `factors[k]`·`lines[k·stride + i]`, in the proof's field.
     fn combine(self, out: &mut [Fp], lines: &[Fp], stride: usize, factors: &[Fp]);
 
-    /// `out[i]` ← the sum over k of both limbs of `lines[k][i]`, each times its factor in `factors[k]`, in the proof's
-    /// field. There are at most 31 lines.
-    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &[PairFactors]);
+    /// The factors of [`combine_limbs`](Self::combine_limbs), in the form in which this backend multiplies by them.
+    type LimbFactors;
+
+    /// Prepares a factor for each limb of at most 31 lines.
+    fn limb_factors(self, factors: &[[Fp; 2]]) -> Self::LimbFactors;
+
+    /// `out[i]` ← Σₖ,ₕ `factors[k][h]`·`lines[k][i][h]`, in the proof's field. There are as many lines as factors.
+    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &Self::LimbFactors);
 }

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use super::prime_kernels::LIMB_LINE;
-use super::{LimbPair, PairFactors, PrimeKernels, Roots, with_kernels};
+use super::{LimbPair, PrimeKernels, Roots, with_kernels};
 use crate::prime::Prime;
 use crate::small_field::{Fp, P, dot};
 use crate::testing::{Rng, on_each_backend};
@@ -209,15 +209,19 @@ fn combining_limbs() {
         })
     };
     let lines: Vec<_> = (0..MOST_LINES).map(&mut line).collect();
-    // The two lower digits of these are all −2¹⁰, and all 2¹⁰ − 1.
+    // In base 2¹¹, the two lower signed digits of these are all −2¹⁰, and all 2¹⁰ − 1.
     let extremes = [(1 << 22) - (1 << 21) - (1 << 10), (1023 << 11) + 1023].map(|factor| vec![factor; 2 * MOST_LINES]);
     let cases: Vec<_> = inputs(rng, P, 2 * MOST_LINES).into_iter().chain(extremes).collect();
 
     on_each_backend(|| {
         for (factors, count) in cases.iter().flat_map(|factors| [0, 1, 8, MOST_LINES].map(|count| (factors, count))) {
-            let pairs: Vec<_> = factors.as_chunks::<2>().0.iter().map(|pair| PairFactors::new(pair.map(Fp))).collect();
+            let pairs: Vec<_> = factors.as_chunks::<2>().0.iter().map(|pair| pair.map(Fp)).collect();
             let mut out = [Fp::ONE; LIMB_LINE];
-            with_kernels!(|kernels| kernels.combine_limbs(&mut out, &lines[..count], &pairs[..count]));
+            with_kernels!(|kernels| kernels.combine_limbs(
+                &mut out,
+                &lines[..count],
+                &kernels.limb_factors(&pairs[..count])
+            ));
             for (i, out) in out.into_iter().enumerate() {
                 let limbs = lines[..count].iter().flat_map(|line| line[i]);
                 let sum: i64 = limbs.zip(factors).map(|(limb, &factor)| i64::from(limb) * i64::from(factor)).sum();

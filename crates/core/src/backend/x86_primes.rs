@@ -3,7 +3,7 @@
 use bytemuck::{cast_mut, cast_slice, cast_slice_mut};
 use swoosh_asm_x86::{Lanes, prime as kernels};
 
-use super::prime_kernels::{LIMB_LINE, LimbPair, PairFactors, PrimeKernels, Roots};
+use super::prime_kernels::{LIMB_LINE, LimbPair, PrimeKernels, Roots};
 use crate::prime::{Factor, Prime};
 use crate::small_field::Fp;
 
@@ -41,8 +41,14 @@ impl<L: Lanes> PrimeKernels for L {
         kernels::combine(self, cast_slice_mut(out), cast_slice(lines), stride, cast_slice(factors));
     }
 
-    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &[PairFactors]) {
-        kernels::combine_limbs(self, cast_mut(out), lines, cast_slice(factors));
+    type LimbFactors = kernels::LimbFactors;
+
+    fn limb_factors(self, factors: &[[Fp; 2]]) -> Self::LimbFactors {
+        kernels::LimbFactors::new(cast_slice(factors))
+    }
+
+    fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &Self::LimbFactors) {
+        kernels::combine_limbs(self, cast_mut(out), lines, factors);
     }
 }
 

@@ -6,7 +6,7 @@ use std::array::from_fn;
 
 use super::parameters::{PACKING, REPETITIONS, Shape};
 use super::table::Table;
-use crate::backend::{Kernels, PairFactors};
+use crate::backend::Kernels;
 use crate::key::PublicParts;
 use crate::lattice::{self, CarryTerm, Folded, Lattice};
 use crate::secret::Wiped;
@@ -41,14 +41,15 @@ impl Equations {
     pub(super) fn weights(&self, kernels: impl Kernels, beta: &[Fp]) -> [Table; REPETITIONS] {
         let mut weights = from_fn(|_| Table::zeroed(self.shape.ternary_rows(), PACKING));
 
-        let factors: Vec<_> = beta.as_chunks().0.iter().copied().map(PairFactors::new).collect();
+        let factors: Vec<_> =
+            beta.chunks(self.shape.equations()).map(|beta| kernels.limb_factors(beta.as_chunks().0)).collect();
         // The part of every equation that meets one row, gathered where it stays in the first-level cache.
         let mut lines = vec![[[0; 2]; PACKING]; self.folded.u.len()];
         for i in 0..self.shape.witness_rows {
             for (line, u) in lines.iter_mut().zip(&self.folded.u) {
                 *line = u.as_chunks().0[i];
             }
-            for (weights, factors) in weights.iter_mut().zip(factors.chunks(lines.len())) {
+            for (weights, factors) in weights.iter_mut().zip(&factors) {
                 let line = weights[i].first_chunk_mut().expect("a line has a value for each point of Ω");
                 kernels.combine_limbs(line, &lines, factors);
             }

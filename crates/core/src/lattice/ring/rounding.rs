@@ -9,6 +9,8 @@
 //! The digits of q − 1 are q_k − 1, and each is a multiple of 4. So ⌊q/4⌋ has the digits (q_k − 1)/4, and ⌊3q/4⌋ three
 //! times those. As q is odd, the bit is 1 exactly if v exceeds ⌊q/4⌋ and does not exceed ⌊3q/4⌋.
 
+use bytemuck::cast_slice_mut;
+
 use super::KeyResidues;
 use super::primes::{PRIME_COUNT, PRIMES};
 use crate::backend::PrimeKernels;
@@ -33,11 +35,11 @@ const INVERSES: [[Factor; PRIME_COUNT]; PRIME_COUNT] = {
 
 /// The key k. It overwrites the residues with the digits.
 pub(super) fn round(kernels: impl PrimeKernels, v: &mut KeyResidues) -> Wiped<u8> {
+    to_digits(kernels, v);
     let mut bits = [0u8; KEY_BITS];
     kernels.vectorise(
         #[inline(always)]
         || {
-            to_digits(v);
             for (c, bit) in bits.iter_mut().enumerate() {
                 *bit = (exceeds(v, c, 1) & !exceeds(v, c, 3)) as u8;
             }
@@ -51,16 +53,21 @@ pub(super) fn round(kernels: impl PrimeKernels, v: &mut KeyResidues) -> Wiped<u8
 }
 
 /// d_k = (…((v − d₀)/q₀ − d₁)/q₁ … − d_{k−1})/q_{k−1} mod q_k.
-#[inline(always)]
-fn to_digits(v: &mut KeyResidues) {
+fn to_digits(kernels: impl PrimeKernels, v: &mut KeyResidues) {
+    let mut differences = [0; KEY_BITS];
     for k in 1..PRIME_COUNT {
         let prime = PRIMES[k];
-        let (digits, residues) = v.split_at_mut(k);
-        for (digits, inverse) in digits.iter().zip(INVERSES[k]) {
-            for (residue, digit) in residues[0].iter_mut().zip(digits) {
-                // An earlier prime is larger, but below 2·q_k.
-                residue.0 = prime.scale(prime.sub(residue.0, prime.reduce_once(digit.0)), inverse);
-            }
+        for j in 0..k {
+            kernels.vectorise(
+                #[inline(always)]
+                || {
+                    for (difference, (residue, digit)) in differences.iter_mut().zip(v[k].iter().zip(&v[j])) {
+                        // q_j is below 2·q_k, and `scale` takes any 32-bit value.
+                        *difference = residue.0.wrapping_add(prime.q).wrapping_sub(prime.reduce_once(digit.0));
+                    }
+                },
+            );
+            kernels.scale(prime, cast_slice_mut(&mut v[k]), &differences, INVERSES[k][j]);
         }
     }
 }
