@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use swoosh_core::Id;
+use swoosh_core::{Id, Suite};
 use swoosh_program::{Completions, Man};
 
 use crate::config::Config;
@@ -40,6 +40,7 @@ enum Command {
     #[command(after_help = "\
 Examples:
   swoosh-pkid init --dir registry
+  swoosh-pkid init --dir registry --suite ring
   swoosh-pkid init --dir /var/lib/swoosh-pkid --host keys.example.org --listen 0.0.0.0:8443
   swoosh-pkid init --dir registry --database postgresql://swoosh@db.example.org/keys")]
     Init {
@@ -51,6 +52,9 @@ Examples:
         /// Where to listen [default: 127.0.0.1:8443]
         #[arg(long, value_name = "ADDR:PORT")]
         listen: Option<SocketAddr>,
+        /// A suite that keys may have; repeat it, the preferred one first [default: all, led by ring-8k-x25519]
+        #[arg(long = "suite", value_name = "NAME")]
+        suites: Vec<Suite>,
         #[command(flatten)]
         database: DatabaseOption,
     },
@@ -83,8 +87,9 @@ impl Cli {
                 "{} holds a registry's files already, and they are never replaced; choose another directory",
                 home.path("").display()
             ))),
-            Command::Init { home, hosts, listen, database } => {
-                home.set_up(Some(&Config::template(listen, &hosts)), database.parse()?.as_ref()).map(drop)
+            Command::Init { home, hosts, listen, suites, database } => {
+                let settings = Config::template(listen, &hosts, &suites);
+                home.set_up(Some(&settings), database.parse()?.as_ref()).map(drop)
             }
             Command::Serve(serve) => serve.run(),
             Command::Invite(invite) => invite.run(),

@@ -67,8 +67,9 @@ pub(crate) struct Limits {
 pub(crate) struct Timeout(pub(crate) Duration);
 
 impl Config {
-    /// The text of a new file. Without `hosts`, the address that it listens on is the host.
-    pub(crate) fn template(listen: Option<SocketAddr>, hosts: &[String]) -> String {
+    /// The text of a new file. Without `hosts`, the address that it listens on is the host. Without `suites`, it
+    /// allows them all.
+    pub(crate) fn template(listen: Option<SocketAddr>, hosts: &[String], suites: &[Suite]) -> String {
         let default = Self::default();
         let listen = listen.unwrap_or(default.listen);
         let hosts = match hosts {
@@ -76,9 +77,12 @@ impl Config {
             [] => vec![listen.ip().to_string()],
             given => given.to_vec(),
         };
+        let suites = if suites.is_empty() { Suite::ALL } else { suites };
+        let suite_names: Vec<_> = without_repeats(suites).into_iter().map(Suite::as_str).collect();
         let fill = |line: &str| match line.split_once(" = ") {
             Some(("listen", _)) => format!("listen = \"{listen}\"\n"),
             Some(("hosts", _)) => format!("hosts = {}\n", toml::Value::from(hosts.clone())),
+            Some(("suites", _)) => format!("suites = {}\n", toml::Value::from(suite_names.clone())),
             _ => format!("{line}\n"),
         };
         TEMPLATE.lines().map(fill).collect()
@@ -95,7 +99,8 @@ impl Config {
             Some(other) => return Err(format!("it has version {other}; a newer release may know it")),
             None => return Err(format!("it must start with `version = {VERSION}`")),
         }
-        let config: Self = toml::from_str(text).map_err(locate)?;
+        let mut config: Self = toml::from_str(text).map_err(locate)?;
+        config.suites = without_repeats(&config.suites);
         if config.hosts.is_empty() || config.suites.is_empty() {
             return Err("`hosts` and `suites` cannot be empty".into());
         }
@@ -114,6 +119,17 @@ impl Config {
     }
 }
 
+/// Keeps the first place of each suite, since the order is one of preference.
+fn without_repeats(suites: &[Suite]) -> Vec<Suite> {
+    let mut distinct = Vec::new();
+    for suite in suites {
+        if !distinct.contains(suite) {
+            distinct.push(*suite);
+        }
+    }
+    distinct
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -122,7 +138,8 @@ impl Default for Config {
             hosts: vec!["127.0.0.1".into(), "localhost".into()],
             public_url: None,
             registration: Registration::Invite,
-            suites: vec![Suite::default(), Suite::Swoosh],
+            // Clients of the first release take a key of any other suite for a lie, so the operator must ask for those.
+            suites: vec![Suite::SwooshX25519, Suite::Swoosh],
             certificate: None,
             limits: Limits::default(),
         }
@@ -177,15 +194,25 @@ mod tests {
 
     #[test]
     fn the_commented_file_holds_the_defaults() {
-        assert_eq!(Config::parse(TEMPLATE), Ok(Config::default()));
+        assert_eq!(Config::parse(TEMPLATE), Ok(Config { suites: Suite::ALL.into(), ..Config::default() }));
         assert_eq!(Config::parse("version = 1"), Ok(Config::default()));
-        assert_eq!(Config::template(None, &[]), TEMPLATE);
+        assert_eq!(Config::template(None, &[], &[]), TEMPLATE);
+    }
+
+    #[test]
+    fn suites_keep_their_order_and_are_the_papers_unless_named() {
+        let suites = |text: &str| Config::parse(text).unwrap().suites;
+        assert_eq!(suites("version = 1"), [Suite::SwooshX25519, Suite::Swoosh]);
+        let text = "version = 1\nsuites = ['swoosh', 'ring', 'ring-8k-x25519']";
+        assert_eq!(suites(text), [Suite::Swoosh, Suite::Ring8kX25519]);
+        let written = Config::template(None, &[], &[Suite::Ring16k, Suite::Swoosh, Suite::Ring16k]);
+        assert!(written.contains("\nsuites = [\"ring-16k\", \"swoosh\"]\n"));
     }
 
     #[test]
     fn the_url_follows_the_first_host() {
         let url = |listen: &str, hosts: &[String]| {
-            Config::parse(&Config::template(listen.parse().ok(), hosts)).unwrap().url(9)
+            Config::parse(&Config::template(listen.parse().ok(), hosts, &[])).unwrap().url(9)
         };
         assert_eq!(url("[::1]:0", &[]), "https://[::1]:9");
         assert_eq!(url("0.0.0.0:0", &[]), "https://127.0.0.1:9");

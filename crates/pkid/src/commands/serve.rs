@@ -49,10 +49,13 @@ impl Serve {
         // The allocator's huge pages would cost every thread megabytes. If the kernel refuses, so be it.
         #[cfg(target_os = "linux")]
         let _ = rustix::thread::disable_transparent_huge_pages(true);
-        std::thread::spawn(swoosh_core::preload_matrix);
 
         let store = self.open_store()?;
         let config = self.home.config()?;
+        // Only the paper's suites need the matrix. An old key of one that is no longer allowed expands it on demand.
+        if config.suites.iter().any(|suite| suite.allows_one_side()) {
+            std::thread::spawn(swoosh_core::preload_matrix);
+        }
         let ledger = Ledger::open(store, config.limits.min_free_bytes)?;
         // Dropping the runtime waits for the writes that have begun.
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(64).build();
@@ -66,7 +69,7 @@ impl Serve {
         } else if home.has_config() {
             home.set_up(None, None)
         } else if home.is_empty() {
-            home.set_up(Some(&Config::template(self.listen, &[])), None)
+            home.set_up(Some(&Config::template(self.listen, &[], &[])), None)
         } else {
             let directory = home.path("");
             Err(Error::Usage(format!("{} is neither a registry nor empty; check --dir", directory.display())))

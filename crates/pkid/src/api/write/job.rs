@@ -169,8 +169,11 @@ impl Job<'_> {
     /// Everything that can refuse a new key without the cost of its proof.
     fn precheck(&self, key: &UnprovenKey, propose: impl Fn(&Log) -> Proposal) -> Result<()> {
         let suite = key.spec().suite();
-        if !self.api.config.suites.contains(&suite) {
-            return Err(Refusal::unprocessable(format!("this registry does not take the suite {}", suite.as_str())));
+        let allowed = &self.api.config.suites;
+        if !allowed.contains(&suite) {
+            let names: Vec<_> = allowed.iter().map(|suite| suite.as_str()).collect();
+            let detail = format!("this registry does not take the suite {suite}; it takes {}", names.join(", "));
+            return Err(Refusal::unprocessable(detail));
         }
         let (_, entry) = self.api.ledger.check(propose)?;
         Ok(self.api.ledger.check_room(entry.action)?)
