@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use base64ct::{Base64, Encoding};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
-use swoosh_registry::log::{Action, Authority, Entry, Log, SigningKey};
-use swoosh_registry::wire::{LogPage, rotation_message};
+use serde_json::json;
+use swoosh_registry::log::{Action, Authority, Entry, Head, Log, SigningKey};
+use swoosh_registry::wire::rotation_message;
 use swoosh_registry::{Hash, Registry};
 
 use crate::harness::{ALICE, BOB, Party, SAVED_REGISTRY, Sandbox};
@@ -38,6 +40,8 @@ impl Reply {
 /// What the server knows and says.
 pub(crate) struct Story {
     pub(crate) log: Log,
+    /// Leaves of any kind, which follow those of `log`.
+    pub(crate) later_leaves: Vec<Vec<u8>>,
     /// Replies by the start of their route. They come before the honest ones.
     pub(crate) lies: Vec<(String, Reply)>,
     /// The routes that were asked for.
@@ -76,7 +80,15 @@ impl Liar {
         let signer = SigningKey::from_seed(&log_seed);
         let registry = Registry::new(&format!("https://{address}"), &issued.cert.pem(), signer.verifying_key().clone());
         let (log, lies, requests, files) = Default::default();
-        let story = Arc::new(Mutex::new(Story { log, lies, requests, signer, files, is_over: false }));
+        let story = Arc::new(Mutex::new(Story {
+            log,
+            later_leaves: Vec::new(),
+            lies,
+            requests,
+            signer,
+            files,
+            is_over: false,
+        }));
         let shared = story.clone();
         let acceptor = thread::spawn(move || {
             for socket in listener.incoming().take_while(|_| !shared.lock().unwrap().is_over) {
@@ -167,17 +179,46 @@ pub(crate) fn key_route(party: &Party) -> String {
     format!("/v1/fingerprints/{}", party.public.fingerprint())
 }
 
+/// The RFC 6962 hash of one or more leaves.
+fn root(leaves: &[Vec<u8>]) -> Hash {
+    if let [leaf] = leaves {
+        return Hash::of(&[&[0], &leaf[..]].concat());
+    }
+    let (left, right) = leaves.split_at(leaves.len().next_power_of_two() / 2);
+    Hash::of(&[&[1][..], &root(left).0, &root(right).0].concat())
+}
+
 impl Story {
+    /// An honest page of the log.
+    pub(crate) fn page(&self, start: usize, count: usize) -> serde_json::Value {
+        let leaves: Vec<_> = self.leaves().into_iter().skip(start).take(count).collect();
+        let fields = |leaf: &Vec<u8>| Entry::from_bytes(leaf).map_or(json!({"action": "novel"}), |entry| json!(entry));
+        let entries: Vec<_> = leaves.iter().map(fields).collect();
+        let leaves: Vec<_> = leaves.iter().map(|leaf| Base64::encode_string(leaf)).collect();
+        json!({"start": start, "entries": entries, "leaves": leaves})
+    }
+
+    fn leaves(&self) -> Vec<Vec<u8>> {
+        self.log.entries().iter().map(Entry::to_bytes).chain(self.later_leaves.clone()).collect()
+    }
+
+    fn head(&self) -> Head {
+        if self.later_leaves.is_empty() {
+            return self.log.head();
+        }
+        let leaves = self.leaves();
+        Head { size: leaves.len() as u64, root: root(&leaves) }
+    }
+
     fn answer(&mut self, route: &str) -> Reply {
         self.requests.push(route.into());
         if let Some((_, lie)) = self.lies.iter().find(|(start, _)| route.starts_with(start)) {
             lie.clone()
         } else if let Some(nonce) = route.strip_prefix("/v1/checkpoint?nonce=") {
-            Reply::json(serde_json::to_vec(&self.signer.sign(self.log.head(), nonce.parse().unwrap()).unwrap()))
+            Reply::json(serde_json::to_vec(&self.signer.sign(self.head(), nonce.parse().unwrap()).unwrap()))
         } else if let Some((start, count)) = route.strip_prefix("/v1/log?start=").and_then(|s| s.split_once("&count="))
         {
-            let entries = self.log.entries().iter().skip(start.parse().unwrap()).take(count.parse().unwrap());
-            Reply::json(serde_json::to_vec(&LogPage::new(start.parse().unwrap(), entries.cloned().collect())))
+            Reply::json(serde_json::to_vec(&self.page(start.parse().unwrap(), count.parse().unwrap())))
         } else {
             self.files.get(route).map_or(Reply::Whole(404, Vec::new()), |file| Reply::Whole(200, file.clone()))
         }

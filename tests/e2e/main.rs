@@ -16,6 +16,7 @@ mod keygen;
 mod liar;
 mod lies;
 mod members;
+mod newer;
 mod output;
 mod passphrase;
 mod passwd;

@@ -147,7 +147,7 @@ fn a_damaged_or_newer_state_is_an_error_and_is_kept() {
     let whole = sandbox.read(&database);
     let mut newer = whole.clone();
     // The last byte of user_version, in SQLite's header.
-    newer[63] = 2;
+    newer[63] = 3;
     let cut = whole[..whole.len() / 2].to_vec();
     for (bytes, cause) in [(newer, "newer release"), (cut, "malformed"), (vec![b'x'; 4096], "not a database")] {
         sandbox.write(&database, &bytes);

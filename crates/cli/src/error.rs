@@ -144,7 +144,9 @@ impl Error {
     pub(crate) fn of_peer(id: &Id, cause: RegistryError) -> Self {
         use RegistryError::*;
         match cause {
-            NoSuchId(_) | Revoked { .. } | Replaced { .. } | WrongFingerprint { .. } => cause.into(),
+            NoSuchId(_) | Revoked { .. } | Replaced { .. } | WrongFingerprint { .. } | NewerEntry { .. } => {
+                cause.into()
+            }
             _ => Self::registry(format!("the key of {id}"), cause),
         }
     }

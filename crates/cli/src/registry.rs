@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use swoosh_core::SecretKey;
+use swoosh_core::{SecretKey, Suite};
 use swoosh_registry::{Client, Directory, Registry};
 
-use crate::error::{Error, Result, warn};
+use crate::error::{Error, Result, note, warn};
 use crate::{REGISTRY_VARIABLE, input, variable};
 
 #[derive(Args)]
@@ -91,7 +91,26 @@ pub(crate) fn warn_of_own_changes(directory: &Directory<'_>) -> Result<()> {
 }
 
 pub(crate) fn own_changes(directory: &Directory<'_>) -> Result<Vec<Error>> {
-    Ok(directory.own_changes()?.into_iter().map(|change| Error::registry("your own key has changed", change)).collect())
+    let explain = |change| match change {
+        swoosh_registry::Error::NewerEntry { .. } => Error::registry("your own key may have changed", change),
+        _ => Error::registry("your own key has changed", change),
+    };
+    Ok(directory.own_changes()?.into_iter().map(explain).collect())
+}
+
+/// Warns if members have another suite than `own`, the suite of a key that the registry has just admitted.
+pub(crate) fn warn_of_other_suites(client: &Client, own: Suite) {
+    // The key stands whatever the answer is, so a registry that gives no counts is passed over in silence.
+    let counts = client.suites().ok().flatten().and_then(|suites| suites.members).unwrap_or_default();
+    let others: Vec<_> = counts
+        .iter()
+        .filter(|(suite, _)| *suite != own.as_str())
+        .map(|(suite, members)| format!("{members} with {suite}"))
+        .collect();
+    if !others.is_empty() {
+        warn(&format!("members with another suite than {own} cannot derive with this key: {}", others.join(", ")));
+        note("hint: to change your suite, make a key with `swoosh keygen --suite NAME`, and `swoosh rotate` to it");
+    }
 }
 
 fn parse_timeout(text: &str) -> std::result::Result<Duration, String> {

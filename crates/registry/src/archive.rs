@@ -7,6 +7,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 use zeroize::Zeroizing;
 
 pub use crate::client::Remote;
+pub use crate::error::newer_key_format;
 
 /// How every archive starts, whatever its version.
 pub const MAGIC: &[u8; 15] = b"swoosh-archive\0";

@@ -71,3 +71,20 @@ pub(crate) mod base64 {
         Base64::decode_vec(&text).map_err(|_| de::Error::custom("damaged base64"))
     }
 }
+
+/// For `#[serde(with)]`: a list, with each item as in [`base64`].
+pub(crate) mod base64_list {
+    use base64ct::{Base64, Encoding};
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    #[derive(Deserialize)]
+    struct Item(#[serde(with = "super::base64")] Vec<u8>);
+
+    pub(crate) fn serialize<S: Serializer>(list: &[Vec<u8>], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(list.iter().map(|bytes| Base64::encode_string(bytes)))
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<u8>>, D::Error> {
+        Ok(Vec::<Item>::deserialize(deserializer)?.into_iter().map(|item| item.0).collect())
+    }
+}

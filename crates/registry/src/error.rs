@@ -1,6 +1,6 @@
 //! What can go wrong with a registry. Texts that came from a registry or a file are not escaped.
 
-use swoosh_core::{Fingerprint, Id};
+use swoosh_core::{Fingerprint, Id, Malformed};
 
 use crate::log::Violation;
 
@@ -33,6 +33,16 @@ pub enum Error {
     #[error(transparent)]
     Lie(#[from] Lie),
 
+    /// An entry has an unknown action or authority. Other ids are not affected.
+    #[error("entry {index} of the log does something to {id} that this release does not know, so upgrade swoosh")]
+    NewerEntry { id: Id, index: u64 },
+    /// An entry may concern any id, so none can be looked up.
+    #[error("entry {index} of the log has a format that this release does not know, so upgrade swoosh")]
+    NewerLog { index: u64 },
+    /// A key has an unknown suite or version, so not even its fingerprint can be checked.
+    #[error("{0}, so upgrade swoosh")]
+    NewerKey(Malformed),
+
     #[error("the registry has no id {0}")]
     NoSuchId(Id),
     #[error("the key {fingerprint} of {id} is revoked")]
@@ -48,6 +58,16 @@ pub enum Error {
     OwnKeyChanged { id: Id, own: Fingerprint, current: Fingerprint },
     #[error("a rotation keeps the id, but the keys belong to {old} and {new}")]
     DifferentIds { old: Id, new: Id },
+}
+
+/// What a key file has that a newer release may know, if that is why reading it failed with `cause`.
+pub fn newer_key_format(cause: &swoosh_core::Error) -> Option<Malformed> {
+    match cause {
+        swoosh_core::Error::Malformed(fault @ (Malformed::UnknownSuite(_) | Malformed::UnknownVersion(_))) => {
+            Some(fault.clone())
+        }
+        _ => None,
+    }
 }
 
 /// How a registry contradicted its log, its earlier answers or the protocol.

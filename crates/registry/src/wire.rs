@@ -3,6 +3,8 @@
 //! The other bodies are a key file, a [`Checkpoint`](crate::log::Checkpoint), a [`Revocation`](crate::Revocation) and a
 //! bare signature.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
 
@@ -31,13 +33,34 @@ macro_rules! bodies {
     )*};
 }
 
+/// The answer to `GET /v1/log?start=N&count=N`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LogPage {
+    /// The index of the first entry.
+    pub start: u64,
+    /// Consecutive entries.
+    pub entries: Vec<Entry>,
+    /// The bytes of each entry, so that a client can hash one that it cannot read. An older daemon sends none.
+    #[serde(default, with = "encoding::base64_list")]
+    pub leaves: Vec<Vec<u8>>,
+}
+
+impl LogPage {
+    /// The page of these entries, with their leaves.
+    pub fn new(start: u64, entries: Vec<Entry>) -> Self {
+        let leaves = entries.iter().map(Entry::to_bytes).collect();
+        Self { start, entries, leaves }
+    }
+}
+
 bodies! {
-    /// The answer to `GET /v1/log?start=N&count=N`.
-    LogPage {
-        /// The index of the first entry.
-        start: u64,
-        /// Consecutive entries.
-        entries: Vec<Entry>,
+    /// The answer to `GET /v1/suites`. It is not signed, and may name suites that this release does not know.
+    Suites {
+        /// The names of the suites that new keys may have, the preferred one first.
+        allowed: Vec<String>,
+        /// The number of current keys of each suite that has any, unless the daemon is still counting.
+        members: Option<BTreeMap<String, u64>>,
     }
 
     /// The answer to `GET /v1/keys?after=ID&count=N`. It is not signed: the client lists its copy of the log instead.

@@ -1,8 +1,9 @@
 //! `swoosh list`
 
+use swoosh_registry::Error as RegistryError;
 use swoosh_registry::wire::Member;
 
-use crate::error::Result;
+use crate::error::{Failures, Result};
 use crate::input::Inputs;
 use crate::output::Output;
 use crate::registry::{LookupOptions, warn_of_own_changes};
@@ -30,8 +31,23 @@ impl List {
         let client = self.lookup.registry.client()?;
         let directory = self.lookup.directory(&client)?;
         warn_of_own_changes(&directory)?;
-        let members = directory.members()?;
-        if self.json { stdout.write_json(&members) } else { stdout.write(table(&members)) }
+
+        let ids = directory.ids()?;
+        let mut members = Vec::new();
+        let mut failures = Failures::default();
+        for id in &ids {
+            match directory.member(id) {
+                Ok(member) => members.push(member),
+                Err(newer @ RegistryError::NewerEntry { .. }) => failures.report(&newer.into()),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        if self.json {
+            stdout.write_json(&members)?;
+        } else {
+            stdout.write(table(&members))?;
+        }
+        failures.close(ids.len())
     }
 }
 

@@ -11,7 +11,7 @@ use super::KeyOption;
 use crate::error::{Error, Result, note, warn};
 use crate::input::{self, Inputs};
 use crate::output::{Access, Content, Output, Policy, Replace};
-use crate::registry::{RegistryOptions, places};
+use crate::registry::{RegistryOptions, places, warn_of_other_suites};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,6 +50,7 @@ impl Register {
             Change::AlreadyMade => format!("{id} is already registered at {url}, with the fingerprint {fingerprint}"),
         });
         remember(client.registry());
+        warn_of_other_suites(&client, public.spec().suite());
         Ok(())
     }
 }

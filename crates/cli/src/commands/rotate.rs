@@ -8,7 +8,7 @@ use super::KeyOption;
 use crate::error::{Error, Result, note};
 use crate::input::{self, Inputs};
 use crate::passphrase::{NEW_FILE_OPTION, Source};
-use crate::registry::RegistryOptions;
+use crate::registry::{RegistryOptions, warn_of_other_suites};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +49,7 @@ impl Rotate {
             Change::Made => format!("{id} now has the key {fingerprint}; use {name} from now on"),
             Change::AlreadyMade => format!("{id} already has the key {fingerprint}"),
         });
+        warn_of_other_suites(&client, new.spec().suite());
         Ok(())
     }
 }

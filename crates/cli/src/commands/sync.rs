@@ -42,7 +42,6 @@ impl Sync {
 
         let ids = self.wanted(&directory)?;
         let mut new_keys = 0;
-        cores::expect_proofs(ids.len());
         for outcome in cores::for_each_key(&ids, |id| directory.prefetch(id).map_err(|cause| Error::of_peer(id, cause)))
         {
             match outcome {
@@ -56,8 +55,9 @@ impl Sync {
 
     fn wanted(mut self, directory: &Directory<'_>) -> Result<Vec<Id>> {
         if self.ids.is_empty() && !self.log_only {
-            let current = directory.members()?.into_iter().filter(|member| member.state == KeyState::Current);
-            return Ok(current.map(|member| member.id).collect());
+            // An id that cannot be looked up stays in, to be reported with the other failures.
+            let is_revoked = |id: &Id| directory.member(id).is_ok_and(|member| member.state == KeyState::Revoked);
+            return Ok(directory.ids()?.into_iter().filter(|id| !is_revoked(id)).collect());
         }
         self.ids.sort();
         self.ids.dedup();

@@ -37,6 +37,10 @@ pub(super) fn hint(cause: &Error) -> Option<String> {
         }
         Error::Refused { .. } => "the registry's operator can tell you what it accepts".into(),
         Error::Lie(_) => "do not rely on this registry until its operator has explained; keep your local copy".into(),
+        Error::NewerEntry { .. } | Error::NewerKey(_) => {
+            "the registry may be newer than this release; only this id is affected".into()
+        }
+        Error::NewerLog { .. } => "until then no id can be looked up, because that entry may revoke any key".into(),
         Error::NoSuchId(_) => "`swoosh list` shows the members".into(),
         Error::Revoked { id, .. } => format!("{id} needs a new key, and an invite made with --replace"),
         Error::WrongFingerprint { .. } => "do not use this key until its owner has confirmed the fingerprint".into(),

@@ -74,7 +74,7 @@ impl Peers {
         let directory = client.as_ref().map(|client| lookup.directory_for(own, client)).transpose()?;
         let mut peers = self.named.clone();
         if let Some(directory) = directory.as_ref().filter(|_| self.options.all) {
-            let ids = directory.members()?.into_iter().map(|member| member.id);
+            let ids = directory.ids()?.into_iter();
             peers.extend(ids.filter(|id| id != own.id()).map(Peer::Member));
         }
         // Members' keys are verified once and then remembered, so they seldom need the matrix.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use swoosh_core::{Fingerprint, Id, PublicKey, UnprovenKey, hazmat};
 
 use super::Client;
+use crate::error::newer_key_format;
 use crate::log::{Account, Authority, KeyRecord, KeyState};
 use crate::wire::{Member, rotation_message};
 use crate::{Error, Hash, Lie};
@@ -27,6 +28,8 @@ impl<'a> Directory<'a> {
     }
 
     /// Every key that `id` has had. One that any registry has revoked counts as revoked.
+    ///
+    /// An id with an entry that only a newer release can read gives [`Error::NewerEntry`], here and in every look-up.
     pub fn account(&self, id: &Id) -> Result<Account, Error> {
         let state = &self.client.state;
         let mut account = state.logged_account(id)?.ok_or_else(|| Error::NoSuchId(id.clone()))?;
@@ -38,13 +41,21 @@ impl<'a> Directory<'a> {
         Ok(account)
     }
 
-    /// Every id with its latest key, in order.
+    /// Every id in the log, in order.
+    pub fn ids(&self) -> Result<Vec<Id>, Error> {
+        self.client.state.ids()
+    }
+
+    /// One id with its latest key.
+    pub fn member(&self, id: &Id) -> Result<Member, Error> {
+        let KeyRecord { fingerprint, state, .. } = *self.account(id)?.latest();
+        Ok(Member::new(id.clone(), fingerprint, state))
+    }
+
+    /// Every id with its latest key, in order, but for those [`ids`](Self::ids) that give [`Error::NewerEntry`].
     pub fn members(&self) -> Result<Vec<Member>, Error> {
-        let member = |id| {
-            let KeyRecord { fingerprint, state, .. } = *self.account(&id)?.latest();
-            Ok(Member::new(id, fingerprint, state))
-        };
-        self.client.state.ids()?.into_iter().map(member).collect()
+        let ids = self.ids()?;
+        ids.iter().map(|id| self.member(id)).filter(|member| !matches!(member, Err(Error::NewerEntry { .. }))).collect()
     }
 
     /// The current key of `id`, with its proof verified.
@@ -95,8 +106,8 @@ impl<'a> Directory<'a> {
         }
     }
 
-    /// What has happened to the caller's own ids that was not done from this state: each an [`Error::OwnKeyChanged`] or an
-    /// [`Error::Revoked`].
+    /// What has happened to the caller's own ids that was not done from this state: each an [`Error::OwnKeyChanged`], an
+    /// [`Error::Revoked`] or an [`Error::NewerEntry`].
     pub fn own_changes(&self) -> Result<Vec<Error>, Error> {
         Ok(self.client.state.own()?.iter().filter_map(|(id, own)| self.check_own(id, *own).err()).collect())
     }
@@ -170,8 +181,13 @@ impl<'a> Directory<'a> {
             Err(Error::Refused { status: 404, .. }) => return Err(Lie::SwappedKey(fingerprint).into()),
             fetched => fetched?,
         };
-        let key =
-            UnprovenKey::from_bytes(&file).ok().filter(is_wanted).ok_or(Lie::SwappedKey(fingerprint))?.verify()?;
+        let swapped = Error::Lie(Lie::SwappedKey(fingerprint));
+        let key = match UnprovenKey::from_bytes(&file) {
+            Ok(key) if is_wanted(&key) => key.verify()?,
+            Ok(_) => return Err(swapped),
+            // A registry that only pretends so has withheld the key, as it could by going down. Nothing is kept.
+            Err(cause) => return Err(newer_key_format(&cause).map_or(swapped, Error::NewerKey)),
+        };
         self.client.state.save_key(fingerprint, &key.to_cbor())?;
         Ok(key)
     }

@@ -2,6 +2,7 @@
 
 mod admin;
 mod directory;
+mod page;
 mod remote;
 mod state;
 mod transport;
@@ -20,7 +21,7 @@ use transport::Transport;
 use ureq::http::Method;
 
 use crate::log::KeyState;
-use crate::wire::Rotation;
+use crate::wire::{Rotation, Suites};
 use crate::{Error, Lie, Registry, Revocation, Token};
 
 /// A connection to one registry. Threads may share it, and processes may share its directory.
@@ -73,7 +74,7 @@ impl Client {
     /// Asks for a fresh head, fetches and checks any new entries, and gives the view that results.
     ///
     /// If the registry is unavailable, a copy that it confirmed within `max_stale` is used instead. A registry that lies
-    /// is never excused.
+    /// is never excused. A leaf in a newer format gives [`Error::NewerLog`], because it may concern any id.
     pub fn directory(&self, max_stale: Duration) -> Result<Directory<'_>, Error> {
         self.directory_with_progress(max_stale, |_, _| ())
     }
@@ -85,13 +86,26 @@ impl Client {
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Directory<'_>, Error> {
         let mut lock = self.state.lock()?;
-        match self.update(&mut progress) {
-            Ok(()) => lock.confirm().map(|()| Directory::new(self, None)),
+        let staleness = match self.update(&mut progress) {
+            Ok(()) => {
+                lock.confirm()?;
+                None
+            }
             Err(down @ Error::Unavailable(_)) => match lock.age() {
-                Some(age) if age < max_stale => Ok(Directory::new(self, Some(age))),
-                _ => Err(down),
+                Some(age) if age < max_stale => Some(age),
+                _ => return Err(down),
             },
-            Err(error) => Err(error),
+            Err(error) => return Err(error),
+        };
+        self.state.check_format()?;
+        Ok(Directory::new(self, staleness))
+    }
+
+    /// The suites that the registry takes, and those that its members have. A daemon that is too old to say gives `None`.
+    pub fn suites(&self) -> Result<Option<Suites>, Error> {
+        match self.transport.get_json("/v1/suites") {
+            Err(Error::Refused { status: 404, .. }) => Ok(None),
+            answer => answer.map(Some),
         }
     }
 
@@ -118,11 +132,20 @@ impl Client {
         // It goes out first: doubts about the log must not hold a revocation back.
         let id = revocation.id();
         self.transport.post(&format!("/v1/keys/{id}/revoke"), None, revocation).map_err(naming_id(id))?;
-        self.directory(Duration::ZERO)?;
-        match self.state.logged_account(id)?.and_then(|account| account.key(revocation.fingerprint()).copied()) {
-            Some(key) if key.state == KeyState::Revoked => self.state.forget_own(revocation.fingerprint()),
-            _ => Err(Lie::Unrecorded.into()),
-        }
+
+        let fingerprint = revocation.fingerprint();
+        let is_recorded = match self.directory(Duration::ZERO).and_then(|_| self.state.logged_account(id)) {
+            Ok(Some(account)) => account.key(fingerprint).is_some_and(|key| key.state == KeyState::Revoked),
+            Ok(None) => false,
+            // The revocation itself can be read, even if an entry before it cannot.
+            Err(Error::NewerEntry { .. } | Error::NewerLog { .. })
+                if self.state.has_unread_revocation(id, fingerprint)? =>
+            {
+                true
+            }
+            Err(error) => return Err(error),
+        };
+        if is_recorded { self.state.forget_own(fingerprint) } else { Err(Lie::Unrecorded.into()) }
     }
 
     /// Writes the signed copy of the log, and the keys that it names as far as they are held, for restoring the registry.

@@ -1,10 +1,10 @@
 //! Reading a registry's log, with or without a copy to extend.
 
+use swoosh_core::Fingerprint;
 use swoosh_core::internal::fill_random;
 
 use super::transport::Transport;
-use crate::log::{Checkpoint, Entry, Head, Log, MAX_ENTRIES};
-use crate::wire::{LogPage, PAGE_LEN};
+use crate::log::{Checkpoint, Head, Leaf, Log, MAX_ENTRIES};
 use crate::{Error, Hash, Lie, Registry};
 
 /// A running daemon, as an operator's commands read it.
@@ -17,11 +17,20 @@ impl Remote {
         let (head, _) = transport.fresh_head(&self.0)?;
         while log.head().size < head.size {
             let start = log.head().size;
-            for (entry, index) in transport.page(start, head)?.into_iter().zip(start..) {
-                log.append(entry).map_err(|violation| Lie::Rule { index, violation })?;
+            for (leaf, index) in transport.leaves(start, head)?.into_iter().zip(start..) {
+                match Leaf::from_bytes(&leaf).ok_or(Lie::Garbled)? {
+                    Leaf::Known(entry) => log.append(entry).map_err(|violation| Lie::Rule { index, violation })?,
+                    Leaf::NewerEntry { id, .. } => return Err(Error::NewerEntry { id, index }),
+                    Leaf::NewerFormat => return Err(Error::NewerLog { index }),
+                }
             }
         }
         if log.head() == head { Ok(log) } else { Err(Lie::Forked.into()) }
+    }
+
+    /// The file that the daemon serves for a key, unchecked.
+    pub fn key_file(&self, fingerprint: Fingerprint) -> Result<Vec<u8>, Error> {
+        Transport::new(&self.0).get(&format!("/v1/fingerprints/{fingerprint}"))
     }
 }
 
@@ -34,17 +43,6 @@ impl Transport {
         match checkpoint.verify(registry.log_key(), nonce)? {
             head if head.size > MAX_ENTRIES => Err(Lie::Oversized.into()),
             head => Ok((head, checkpoint)),
-        }
-    }
-
-    /// A full page of the entries from `start` on, which lies below `head`.
-    pub(super) fn page(&self, start: u64, head: Head) -> Result<Vec<Entry>, Error> {
-        let count = PAGE_LEN.min(head.size - start);
-        let page: LogPage = self.get_json(&format!("/v1/log?start={start}&count={count}"))?;
-        if page.start == start && page.entries.len() as u64 == count {
-            Ok(page.entries)
-        } else {
-            Err(Lie::Forked.into())
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::{Error, Lie, Registry, Token};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a whole request, so that a trickle of bytes cannot hold a client for ever.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// A key has half a megabyte, and a page of the longest entries one and a half.
+/// A key has half a megabyte, and a page of the longest entries under three.
 const MAX_REPLY_LEN: u64 = swoosh_core::MAX_FILE_LEN as u64;
 
 pub(super) struct Transport {

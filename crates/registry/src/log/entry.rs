@@ -5,7 +5,7 @@ use swoosh_core::{Fingerprint, Id};
 
 use crate::Hash;
 
-const VERSION: u8 = 1;
+pub(super) const VERSION: u8 = 1;
 
 /// Something that happened to a key, and on whose word.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,19 +74,50 @@ impl Entry {
 
     /// The inverse of [`to_bytes`](Self::to_bytes).
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Fields::split(bytes)?.into_entry()
+    }
+}
+
+/// The fields of a leaf of version 1. One whose value this release does not know is `None`.
+pub(super) struct Fields {
+    time: u64,
+    pub(super) action: Option<Action>,
+    pub(super) fingerprint: Fingerprint,
+    pub(super) authority: Option<Authority>,
+    pub(super) id: Option<Id>,
+}
+
+impl Fields {
+    /// Gives `None` for a leaf that has another version or is cut short.
+    pub(super) fn split(bytes: &[u8]) -> Option<Self> {
         let (time, rest) = bytes.strip_prefix(&[VERSION])?.split_first_chunk()?;
         let (&action, rest) = rest.split_first()?;
         let (fingerprint, rest) = rest.split_first_chunk()?;
         let (authority, id) = match rest.split_first()? {
-            (1, id) => (Authority::Invite, id),
-            (2, id) => (Authority::Admin, id),
-            (3, rest) => rest.split_first_chunk().map(|(hash, id)| (Authority::Key(Hash(*hash)), id))?,
-            (4, id) => (Authority::Open, id),
-            _ => return None,
+            (1, id) => (Some(Authority::Invite), id),
+            (2, id) => (Some(Authority::Admin), id),
+            (3, rest) => rest.split_first_chunk().map(|(hash, id)| (Some(Authority::Key(Hash(*hash))), id))?,
+            (4, id) => (Some(Authority::Open), id),
+            // An authority that needs bytes of its own needs a new version of the leaf.
+            (_, id) => (None, id),
         };
         let actions = [Action::Register, Action::Rotate, Action::Revoke, Action::Replace];
-        let action = actions.into_iter().find(|&known| known as u8 == action)?;
-        let id = str::from_utf8(id).ok()?.parse().ok().filter(|parsed: &Id| parsed.as_str().as_bytes() == id)?;
-        Some(Self::new(u64::from_le_bytes(*time), action, id, (*fingerprint).into(), authority))
+        Some(Self {
+            time: u64::from_le_bytes(*time),
+            action: actions.into_iter().find(|&known| known as u8 == action),
+            fingerprint: (*fingerprint).into(),
+            authority,
+            id: exact_id(id),
+        })
     }
+
+    pub(super) fn into_entry(self) -> Option<Entry> {
+        Some(Entry::new(self.time, self.action?, self.id?, self.fingerprint, self.authority?))
+    }
+}
+
+/// The id that is spelt exactly so. Parsing alone would also take capitals, and one entry would have two leaves.
+fn exact_id(bytes: &[u8]) -> Option<Id> {
+    let id: Id = str::from_utf8(bytes).ok()?.parse().ok()?;
+    (id.as_str().as_bytes() == bytes).then_some(id)
 }

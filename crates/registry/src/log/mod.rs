@@ -3,6 +3,7 @@
 mod account;
 mod checkpoint;
 mod entry;
+mod leaf;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -13,6 +14,7 @@ use std::ops::Bound;
 pub use account::{Account, KeyRecord, KeyState, THEFT_WINDOW, Violation};
 pub use checkpoint::{Checkpoint, Head, SigningKey, VerifyingKey};
 pub use entry::{Action, Authority, Entry};
+pub(crate) use leaf::Leaf;
 use swoosh_core::{Fingerprint, Id};
 pub(crate) use tree::Tree;
 

@@ -1,5 +1,6 @@
 use super::KeyState::{Current, Retired, Revoked};
 use super::*;
+use crate::wire::{LogPage, PAGE_LEN};
 use crate::{Hash, Lie};
 
 const SIGNED: Authority = Authority::Key(Hash([7; 32]));
@@ -84,6 +85,40 @@ fn entries_keep_their_encodings() {
     }
     assert!((0..=bytes.len() - 5).all(|len| Entry::from_bytes(&bytes[..len]).is_none()));
     assert_eq!(Entry::from_bytes(&[&bytes[..], b"A"].concat()), None);
+}
+
+#[test]
+fn a_newer_leaf_is_told_from_a_broken_one() {
+    const ACTION: usize = 9;
+    const AUTHORITY: usize = 42;
+    let revocation = entry(0, Action::Revoke, 1, Authority::Admin);
+    let bytes = revocation.to_bytes();
+    let with = |position: usize, byte| {
+        let mut bytes = bytes.clone();
+        bytes[position] = byte;
+        bytes
+    };
+    let newer = |revoked| Some(Leaf::NewerEntry { id: revocation.id.clone(), revoked });
+
+    assert_eq!(Leaf::from_bytes(&bytes), Some(Leaf::Known(revocation.clone())));
+    assert_eq!(Leaf::from_bytes(&with(ACTION, 9)), newer(None));
+    assert_eq!(Leaf::from_bytes(&with(AUTHORITY, 9)), newer(Some(revocation.fingerprint)));
+    assert_eq!(Leaf::from_bytes(&with(0, 2)), Some(Leaf::NewerFormat));
+    // What follows an unknown authority is no id, so the leaf may be about anybody.
+    assert_eq!(Leaf::from_bytes(&[&with(AUTHORITY, 9)[..], &[0]].concat()), Some(Leaf::NewerFormat));
+
+    assert!((0..=AUTHORITY + 1).all(|len| Leaf::from_bytes(&bytes[..len]).is_none()));
+    assert_eq!(Leaf::from_bytes(&with(AUTHORITY + 1, b'A')), None);
+    assert_eq!(Leaf::from_bytes(&[2; 1024]), Some(Leaf::NewerFormat));
+    assert_eq!(Leaf::from_bytes(&[2; 1025]), None);
+}
+
+#[test]
+fn a_page_of_the_longest_entries_fits_in_a_reply() {
+    let id = "x".repeat(Id::MAX_LEN).parse().unwrap();
+    let longest = Entry::new(u64::MAX, Action::Register, id, [0; 32].into(), SIGNED);
+    let page = LogPage::new(MAX_ENTRIES, vec![longest; PAGE_LEN as usize]);
+    assert!(serde_json::to_vec(&page).unwrap().len() < swoosh_core::MAX_FILE_LEN);
 }
 
 #[test]

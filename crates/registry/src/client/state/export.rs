@@ -9,6 +9,11 @@ use crate::Error;
 use crate::archive::{Kind, Writer};
 use crate::log::{Action, Entry};
 
+const EVERY_LEAF: &str = "
+    SELECT leaf, position FROM entries WHERE registry = ?1
+    UNION ALL SELECT leaf, position FROM unread WHERE registry = ?1
+    ORDER BY position";
+
 impl State {
     /// The outer error is the state's, and the inner one the output's.
     pub(in crate::client) fn export(&self, output: &mut dyn Write) -> Result<io::Result<u64>, Error> {
@@ -30,9 +35,7 @@ fn write(connection: &Connection, registry: i64, checkpoint: &str, output: &mut 
     let mut archive = Writer::new(output)?;
     archive.add(Kind::Checkpoint, checkpoint.as_bytes())?;
     let each_leaf = |act: &mut dyn FnMut(Vec<u8>) -> io::Result<()>| {
-        let mut leaves = connection
-            .prepare("SELECT leaf FROM entries WHERE registry = ? ORDER BY position")
-            .map_err(io::Error::other)?;
+        let mut leaves = connection.prepare(EVERY_LEAF).map_err(io::Error::other)?;
         let mut leaves = leaves.query_map([registry], |row| row.get(0)).map_err(io::Error::other)?;
         leaves.try_fold(0, |count, leaf| act(leaf.map_err(io::Error::other)?).map(|()| count + 1))
     };

@@ -2,6 +2,7 @@
 
 mod export;
 mod lock;
+mod unread;
 
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
@@ -17,7 +18,8 @@ use crate::log::{Account, Checkpoint, Entry, Tree};
 use crate::{Error, Hash};
 
 const DATABASE: &str = "state.sqlite";
-const VERSION: u32 = 1;
+/// The latest version. A state has version 1 until it holds a leaf that was not understood.
+const VERSION_WITH_UNREAD: u32 = 2;
 /// How long to wait for another process, which may be saving a long log.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -65,6 +67,7 @@ impl State {
                 false => connection.execute_batch(include_str!("schema.sql")).map_err(unusable),
             })?;
         }
+        connection.execute_batch(include_str!("unread.sql")).map_err(unusable)?;
         if let Some(path) = copy_of {
             execute(&connection, "ATTACH ? AS saved", [path.to_string_lossy()])?;
             if has_schema(&connection, "saved")? {
@@ -72,6 +75,9 @@ impl State {
                     let copy =
                         |table| execute(connection, &format!("INSERT INTO {table} SELECT * FROM saved.{table}"), []);
                     ["registries", "entries", "trusted", "own", "revoked"].into_iter().try_for_each(copy)?;
+                    if version(connection, "saved")? == VERSION_WITH_UNREAD {
+                        copy("unread")?;
+                    }
                     // The keys are large, so they are read where they lie. A temporary view hides the table of its name.
                     execute(
                         connection,
@@ -107,13 +113,24 @@ impl State {
         transact(&mut self.connection(), |connection| change(&LogCopy { connection, registry: self.registry }))
     }
 
-    /// The account by this registry's log alone.
+    /// The account by this registry's log alone. It is an error if a leaf that may concern the id is unread.
     pub(super) fn logged_account(&self, id: &Id) -> Result<Option<Account>, Error> {
-        LogCopy { connection: &self.connection(), registry: self.registry }.account(id)
+        self.read(|copy| {
+            if let Some(index) = copy.first_unread(None)? {
+                return Err(Error::NewerLog { index });
+            }
+            match copy.first_unread(Some(id))? {
+                Some(index) => Err(Error::NewerEntry { id: id.clone(), index }),
+                None => copy.account(id),
+            }
+        })
     }
 
     pub(super) fn ids(&self) -> Result<Vec<Id>, Error> {
-        let sql = "SELECT DISTINCT id FROM entries WHERE registry = ? ORDER BY id";
+        let sql = "
+            SELECT id FROM entries WHERE registry = ?1
+            UNION SELECT id FROM unread WHERE registry = ?1 AND id != ''
+            ORDER BY id";
         query(&self.connection(), sql, [self.registry], read_id)
     }
 
@@ -167,6 +184,13 @@ impl State {
         execute(&self.connection(), "REPLACE INTO main.keys VALUES (?, ?)", params![fingerprint.as_bytes(), file])
     }
 
+    /// Reads the copy of the log in one transaction, so that another process cannot move a leaf between two queries.
+    fn read<T>(&self, read: impl FnOnce(&LogCopy<'_>) -> Result<T, Error>) -> Result<T, Error> {
+        let mut connection = self.connection();
+        let snapshot = connection.transaction().map_err(unusable)?;
+        read(&LogCopy { connection: &snapshot, registry: self.registry })
+    }
+
     fn exists(&self, sql: &str, params: impl Params) -> Result<bool, Error> {
         Ok(!query(&self.connection(), sql, params, |_| Ok(()))?.is_empty())
     }
@@ -184,6 +208,7 @@ pub(super) struct LogCopy<'a> {
 }
 
 impl LogCopy<'_> {
+    /// The account as far as the leaves of `id` have been read.
     pub(super) fn account(&self, id: &Id) -> Result<Option<Account>, Error> {
         let sql = "SELECT leaf FROM entries WHERE registry = ? AND id = ? ORDER BY position";
         let leaves = query(self.connection, sql, params![self.registry, id.as_str()], |row| row.get::<_, Vec<u8>>(0))?;
@@ -220,11 +245,15 @@ fn database_path(directory: &Path) -> Result<PathBuf, Error> {
 }
 
 fn has_schema(connection: &Connection, database: &str) -> Result<bool, Error> {
-    match connection.pragma_query_value(Some(database), "user_version", |row| row.get(0)).map_err(unusable)? {
+    match version(connection, database)? {
         0 => Ok(false),
-        VERSION => Ok(true),
+        1..=VERSION_WITH_UNREAD => Ok(true),
         other => Err(unusable(format!("it has version {other}, which a newer release wrote"))),
     }
+}
+
+fn version(connection: &Connection, database: &str) -> Result<u32, Error> {
+    connection.pragma_query_value(Some(database), "user_version", |row| row.get(0)).map_err(unusable)
 }
 
 /// Takes the write lock at once: a reader that tried to upgrade later would fail without waiting.

@@ -1,4 +1,4 @@
--- A client's state, version 1. The version is the database's user_version.
+-- A client's state, version 1. The version is the database's user_version. unread.sql has what version 2 adds.
 
 -- The tree's right edge, and the signed checkpoint for it, of each registry.
 CREATE TABLE registries (
