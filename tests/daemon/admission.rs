@@ -171,7 +171,7 @@ fn only_the_allowed_suites_get_in() {
     let mut site = Site::start("suites = ['swoosh-x25519']");
     let plain = Key::new(left("alice").with_suite(Suite::Swoosh), 0);
     let token = site.invite("alice");
-    assert!(site.refuses(422, || site.register(&plain, &token)).contains("suite"));
+    assert!(site.refuses(422, || site.register(&plain, &token)).ends_with("swoosh; it takes swoosh-x25519"));
     site.register(alice(0), &token).is(201);
 
     let rotation = alice(0).rotation(site.identity(), &plain);

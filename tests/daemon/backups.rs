@@ -2,59 +2,16 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use swoosh_registry::log::{Action, Authority};
-use tempfile::TempDir;
 
 use crate::cluster::Cluster;
 use crate::daemon::Daemon;
-use crate::keys::{Key, alice, bob, member};
+use crate::desk::Desk;
+use crate::keys::{alice, bob, member};
 use crate::site::Site;
-
-/// Where an operator keeps archives, and where Bob keeps his key and his state.
-struct Desk(TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    #[track_caller]
-    fn expect(&self, command: &mut Command, arguments: &str, status: i32) -> String {
-        let output = command.current_dir(&self.0).args(arguments.split_whitespace()).output().unwrap();
-        let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert_eq!(output.status.code(), Some(status), "{arguments}: {said}");
-        said
-    }
-
-    #[track_caller]
-    fn pkid(&self, daemon: &Daemon, command: &str, arguments: &str, status: i32) -> String {
-        self.expect(&mut daemon.command(command), arguments, status)
-    }
-
-    #[track_caller]
-    fn swoosh(&self, daemon: &Daemon, key: &Key, arguments: &str, status: i32) -> String {
-        fs::write(self.path("key"), key.secret.to_cbor()).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_swoosh"));
-        command.env_clear().env("HOME", self.0.path()).env("SWOOSH_KEY_FILE", "key");
-        self.expect(command.env("SWOOSH_REGISTRY", daemon.path("registry.toml")), arguments, status)
-    }
-
-    /// The registry that takes the place of `old`, on its port.
-    #[track_caller]
-    fn restore(&self, old: &mut Daemon, arguments: &str) -> (Site, String) {
-        let mut daemon = old.successor();
-        let said = self.pkid(&daemon, "restore", arguments, 0);
-        daemon.restart();
-        (daemon.into(), said)
-    }
-}
 
 /// Alice, Bob and member 0 are in `old.backup`. After it, member 0 is revoked, and members 1 and 2 register.
 fn outdated_backup() -> (Desk, Site) {

@@ -23,6 +23,7 @@ use swoosh_registry::log::SigningKey;
 use self::admission::Admission;
 use self::reply::{Refusal, Response, Result};
 use self::write::Write;
+use crate::census::Census;
 use crate::config::Config;
 use crate::ledger::Ledger;
 use crate::metrics::Metrics;
@@ -38,6 +39,7 @@ pub(crate) struct Api {
     pub(crate) config: Config,
     pub(crate) metrics: Metrics,
     ledger: Ledger,
+    census: Census,
     log_key: SigningKey,
     admin: Hash,
     admission: Admission,
@@ -51,7 +53,16 @@ impl Api {
         let verifiers =
             ThreadPoolBuilder::new().num_threads(config.limits.verifiers()).build().map_err(io::Error::other)?;
         let admission = Admission::new(&config.limits);
-        Ok(Self { config, metrics: Metrics::new(), ledger, log_key, admin, admission, verifiers })
+        Ok(Self {
+            config,
+            metrics: Metrics::new(),
+            ledger,
+            census: Census::default(),
+            log_key,
+            admin,
+            admission,
+            verifiers,
+        })
     }
 
     pub(crate) async fn respond(self: &Arc<Self>, request: Request, activity: &Activity) -> Response {
@@ -112,6 +123,10 @@ impl Api {
             ["v1", "log"] => {
                 let page = get().and_then(|()| parameters(query))?;
                 return self.refreshed().await?.blocking(|api| api.entries(page)).await;
+            }
+            ["v1", "suites"] => {
+                get()?;
+                return self.refreshed().await?.blocking(Self::suites).await;
             }
             ["healthz"] => {
                 get()?;

@@ -28,6 +28,9 @@ pub(crate) enum Error {
     /// Closes a run over a registry's files, each of whose faults has been named already.
     #[error("{0} of the registry's files are damaged or missing; a key's owner puts it back with `swoosh register`")]
     Faults(usize),
+    /// Closes a check that found no fault, but has named keys that it could not read.
+    #[error("{0} of the registry's keys are as they were stored, but need a newer release; upgrade swoosh-pkid")]
+    NewerKeys(usize),
     #[error("cannot issue a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
     #[error(transparent)]
@@ -71,7 +74,7 @@ impl Error {
                 6
             }
             Self::Contradiction { .. } | Self::Registry(Remote::Lie(_)) => 7,
-            Self::Content { .. } | Self::Faults(_) | Self::Registry(_) => 3,
+            Self::Content { .. } | Self::Faults(_) | Self::NewerKeys(_) | Self::Registry(_) => 3,
         }
     }
 }

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use bytes::Bytes;
 use hashlink::LruCache;
-use swoosh_core::{Fingerprint, UnprovenKey};
+use swoosh_core::{Fingerprint, Malformed, UnprovenKey};
 use swoosh_registry::Hash;
+use swoosh_registry::archive::newer_key_format;
 use swoosh_registry::log::{Action, Entry, Log, Violation};
 
 use crate::store::{Blob, BlobName, Invitation, Outcome, Store, StoreError};
@@ -37,6 +38,8 @@ pub(crate) enum LedgerError {
     Superseded,
     #[error("the file of the key {0} is missing or damaged; a PUT of that key puts it back")]
     LostKey(Fingerprint),
+    #[error("the daemon cannot use the key {fingerprint} until its operator upgrades it: {fault}")]
+    NewerKey { fingerprint: Fingerprint, fault: Malformed },
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -126,22 +129,21 @@ impl Ledger {
 
     /// Reads the file of a key that the log names, and keeps it at hand.
     pub(crate) fn cache_key(&self, fingerprint: Fingerprint) -> Result<Bytes, LedgerError> {
-        let file = Bytes::from(self.read_key(fingerprint)?.1);
+        let file = self.stored_file(fingerprint)?;
+        match parse_key(fingerprint, &file) {
+            // The file of a newer key is as it was stored, and a newer client can check it.
+            Ok(_) | Err(LedgerError::NewerKey { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        let file = Bytes::from(file);
         lock(&self.hot_keys).insert(fingerprint, file.clone());
         Ok(file)
     }
 
     /// A key that the log names, and its file, which is byte for byte what was stored.
     pub(crate) fn read_key(&self, fingerprint: Fingerprint) -> Result<(UnprovenKey, Vec<u8>), LedgerError> {
-        let file = match self.store.blob(BlobName::Key(fingerprint)) {
-            Ok(None) | Err(StoreError::BadFile(_)) => return Err(LedgerError::LostKey(fingerprint)),
-            Ok(Some(file)) => file,
-            Err(error) => return Err(error.into()),
-        };
-        match UnprovenKey::from_bytes(&file) {
-            Ok(key) if key.fingerprint() == fingerprint && key.proof().is_some() => Ok((key, file)),
-            _ => Err(LedgerError::LostKey(fingerprint)),
-        }
+        let file = self.stored_file(fingerprint)?;
+        Ok((parse_key(fingerprint, &file)?, file))
     }
 
     pub(crate) fn repair_key(&self, fingerprint: Fingerprint, bytes: Vec<u8>) -> Result<(), StoreError> {
@@ -149,6 +151,14 @@ impl Ledger {
         self.store.repair(Blob { name: BlobName::Key(fingerprint), bytes })?;
         lock(&self.hot_keys).remove(&fingerprint);
         Ok(())
+    }
+
+    fn stored_file(&self, fingerprint: Fingerprint) -> Result<Vec<u8>, LedgerError> {
+        match self.store.blob(BlobName::Key(fingerprint)) {
+            Ok(Some(file)) => Ok(file),
+            Ok(None) | Err(StoreError::BadFile(_)) => Err(LedgerError::LostKey(fingerprint)),
+            Err(error) => Err(error.into()),
+        }
     }
 
     fn catch_up(&self) -> Result<(), StoreError> {
@@ -171,5 +181,17 @@ impl Ledger {
         let known = log.entries().len() - first_index as usize;
         let appended = entries.into_iter().skip(known).try_for_each(|entry| log.append(entry));
         appended.map_err(|rule| StoreError::Damaged(format!("entry {} breaks a rule: {rule}", log.entries().len())))
+    }
+}
+
+/// Reads the file that a store holds for `fingerprint`.
+fn parse_key(fingerprint: Fingerprint, file: &[u8]) -> Result<UnprovenKey, LedgerError> {
+    match UnprovenKey::from_bytes(file) {
+        Ok(key) if key.fingerprint() == fingerprint && key.proof().is_some() => Ok(key),
+        Ok(_) => Err(LedgerError::LostKey(fingerprint)),
+        Err(cause) => match newer_key_format(&cause) {
+            Some(fault) => Err(LedgerError::NewerKey { fingerprint, fault }),
+            None => Err(LedgerError::LostKey(fingerprint)),
+        },
     }
 }

@@ -5,6 +5,7 @@
 //! the log to its rules, and `store` makes it last.
 
 mod api;
+mod census;
 mod commands;
 mod config;
 mod contents;

@@ -1,5 +1,6 @@
 //! A backup or an exported log, read as far as its signed log. Its files follow as a stream.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use swoosh_registry::log::{Checkpoint, Entry, Log, VerifyingKey};
 use swoosh_registry::{Hash, Lie};
 use zeroize::Zeroizing;
 
-use crate::contents::{progress, signatures, verify_key};
+use crate::contents::{FileFault, progress, signatures, verify_key};
 use crate::error::{Error, Result};
 use crate::home::BACKED_UP;
 use crate::store::{Blob, BlobName};
@@ -50,7 +51,11 @@ impl Saved {
                 }
                 Some((Kind::Checkpoint, bytes)) => checkpoint = serde_json::from_slice(&bytes).ok(),
                 Some((Kind::Entry, bytes)) => {
-                    log.append(Entry::from_bytes(&bytes).ok_or_else(damaged)?).map_err(|_| damaged())?
+                    let Some(entry) = Entry::from_bytes(&bytes) else {
+                        let fault = format!("entry {} is of a kind that only a newer release knows", log.head().size);
+                        return Err(newer_unless_damaged(path, &mut reader, fault));
+                    };
+                    log.append(entry).map_err(|_| damaged())?
                 }
                 other => break other,
             }
@@ -84,16 +89,34 @@ impl Saved {
         while let Some((kind, mut bytes)) = self.next.take() {
             let name = match (kind, Hash::of(&bytes)) {
                 (Kind::Signature, hash) if signatures.contains(&hash) => Ok(BlobName::Signature(hash)),
-                (Kind::Signature, _) => Err("the log does not name a signature".into()),
+                (Kind::Signature, _) => Err(FileFault::Damaged("the log does not name a signature".into())),
                 _ => verify_key(log, &bytes).map(BlobName::Key),
             };
-            let name = name.map_err(|fault| Error::content(&self.path, format_args!("{}: {fault}", Fault::Damaged)))?;
+            let name = match name {
+                Ok(name) => name,
+                // Its fingerprint cannot be computed, so it could only be left out.
+                Err(FileFault::Newer(fault)) => return Err(newer_unless_damaged(&self.path, &mut self.reader, fault)),
+                Err(FileFault::Damaged(fault)) => {
+                    return Err(Error::content(&self.path, format_args!("{}: {fault}", Fault::Damaged)));
+                }
+            };
             take(Blob { name, bytes: std::mem::take(&mut bytes) })?;
             bar.inc(1);
             self.next = self.reader.record().map_err(failed(&self.path))?;
         }
         bar.finish_and_clear();
         Ok(())
+    }
+}
+
+/// The error for a record that this release does not know. A flipped bit looks the same, until the archive's hash tells.
+fn newer_unless_damaged(path: &Path, reader: &mut Reader<Box<dyn Read>>, fault: impl Display) -> Error {
+    loop {
+        match reader.record() {
+            Ok(Some(_)) => {}
+            Ok(None) => return Error::content(path, format_args!("{fault}, so upgrade swoosh-pkid")),
+            Err(damage) => return failed(path)(damage),
+        }
     }
 }
 

@@ -58,6 +58,9 @@ pub(crate) trait Store: Send + Sync {
     /// `None` if the file is missing, and [`StoreError::BadFile`] if its SHA-256 is not the one that it was stored with.
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>>;
 
+    /// Up to `len` bytes from the start of a key's file, unchecked, or `None` if it is missing.
+    fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>>;
+
     /// Puts back a file that the log names.
     fn repair(&self, blob: Blob) -> Result<()>;
 

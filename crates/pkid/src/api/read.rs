@@ -8,7 +8,7 @@ use serde::Deserialize;
 use swoosh_core::{Fingerprint, Id};
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Account, Action, KeyState, Violation};
-use swoosh_registry::wire::{LogPage, Member, MemberPage, PAGE_LEN};
+use swoosh_registry::wire::{LogPage, Member, MemberPage, PAGE_LEN, Suites};
 
 use super::Api;
 use super::reply::{self, Refusal, Response, Result};
@@ -93,6 +93,11 @@ impl Api {
             MemberPage::new(keys, next)
         };
         Ok(reply::json(StatusCode::OK, &page))
+    }
+
+    pub(super) fn suites(&self) -> Result<Response> {
+        let allowed = self.config.suites.iter().map(ToString::to_string).collect();
+        Ok(reply::json(StatusCode::OK, &Suites::new(allowed, self.census.count(&self.ledger)?)))
     }
 
     /// A daemon that takes no writes is still worth reading from, so the status is 200 either way.

@@ -111,7 +111,7 @@ impl From<LedgerError> for Refusal {
             LedgerError::Store(error) => error.into(),
             LedgerError::InviteSpent => Self::unauthorized(error),
             LedgerError::Superseded => Self::new(StatusCode::CONFLICT, error),
-            LedgerError::LostKey(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
+            LedgerError::LostKey(_) | LedgerError::NewerKey { .. } => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
         }
     }
 }

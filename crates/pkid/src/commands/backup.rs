@@ -32,7 +32,7 @@ pub(super) struct Backup {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  swoosh-pkid check --dir registry    The exit status is 3 if a file is damaged or a key is missing")]
+  swoosh-pkid check --dir registry    The exit status is 3 if a file is damaged, or a key is missing or too new")]
 pub(super) struct Check {
     #[command(flatten)]
     home: Home,
@@ -43,7 +43,7 @@ impl Backup {
         let destination = Destination::check(self.output, "a backup", is_archive)?;
         let (contents, failed) = (Contents::open(&self.home)?, destination.failed());
         let checkpoint = self.home.log_key()?.sign(contents.log.head(), Hash::default())?;
-        let faults = destination.write(|mut file| {
+        let findings = destination.write(|mut file| {
             if file.is_terminal() {
                 return Err(Error::Usage("a backup will not be written to a terminal; use a pipe or a file".into()));
             }
@@ -56,29 +56,30 @@ impl Backup {
             for entry in contents.log.entries() {
                 archive.add(Kind::Entry, &entry.to_bytes()).map_err(&failed)?;
             }
-            let faults = contents.each_file(|blob| {
+            let findings = contents.each_file(|blob| {
                 let kind = if matches!(blob.name, BlobName::Key(_)) { Kind::Key } else { Kind::Signature };
                 archive.add(kind, &blob.bytes).map_err(&failed)
             })?;
-            archive.finish().map(|()| faults).map_err(&failed)
+            archive.finish().map(|()| findings).map_err(&failed)
         })?;
         note(format_args!("backed up {} entries", contents.log.head().size));
         note("the archive holds the log's secret key, the CA's key and the admin's token; keep it secret");
-        verdict(faults)
+        if findings.newer_keys > 0 {
+            note("it also holds the keys that could not be verified, and only a newer release can restore it");
+        }
+        verdict(findings.faults)
     }
 }
 
 impl Check {
     pub(super) fn run(self) -> Result<()> {
-        let (contents, mut sound) = (Contents::open(&self.home)?, 0);
-        let faults = contents.each_file(|_| {
-            sound += 1;
-            Ok(())
-        })?;
+        let contents = Contents::open(&self.home)?;
+        let findings = contents.each_file(|_| Ok(()))?;
         let head = contents.log.head();
         note(format_args!("the log's {} entries keep its rules, and its root is {}", head.size, head.root));
-        note(format_args!("{sound} files are sound"));
-        verdict(faults)
+        note(format_args!("{} files are sound", findings.sound));
+        verdict(findings.faults)?;
+        if findings.newer_keys == 0 { Ok(()) } else { Err(Error::NewerKeys(findings.newer_keys)) }
     }
 }
 

@@ -81,4 +81,6 @@ fn conform(store: Box<dyn Store>, reopen: impl Fn() -> Box<dyn Store>) {
     assert_eq!(store.entries_from(9, 9).unwrap(), []);
     assert_eq!(store.invite(open).unwrap(), Some(Invitation { spent: true, ..invitation(2000) }));
     assert_eq!([1, 2, 3].map(|n| store.blob(key(n)).unwrap()), [Some(vec![1; 600_000]), Some(vec![2]), None]);
+    let start = |n: usize| store.key_start(entries[n].fingerprint, 4).unwrap();
+    assert_eq!([1, 2, 3].map(start), [Some(vec![1; 4]), Some(vec![2]), None]);
 }

@@ -185,6 +185,10 @@ impl Store for Embedded {
         self.files.read(name)?.map(|bytes| name.check(bytes, recorded.as_deref())).transpose()
     }
 
+    fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
+        Ok(self.files.read_start(BlobName::Key(fingerprint), len)?)
+    }
+
     fn repair(&self, blob: Blob) -> Result<()> {
         let Staged { files, digests, .. } = self.stage(&[blob])?;
         let writer = self.writer()?;

@@ -1,7 +1,7 @@
 //! Keys and signatures as immutable files, each named by its hash.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use swoosh_files::StagedFile;
@@ -38,6 +38,17 @@ impl Files {
             // These bytes are public, so they are taken out of the buffer that would wipe them.
             file => Ok(Some(std::mem::take(&mut *swoosh_files::read_bounded(file?, swoosh_core::MAX_FILE_LEN)?))),
         }
+    }
+
+    /// Up to `len` bytes from the start of a file.
+    pub(super) fn read_start(&self, name: BlobName, len: usize) -> io::Result<Option<Vec<u8>>> {
+        let file = match File::open(self.path(name)) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+            opened => opened?,
+        };
+        let mut start = Vec::with_capacity(len);
+        file.take(len as u64).read_to_end(&mut start)?;
+        Ok(Some(start))
     }
 
     /// Removes temporary files, and files whose entry was never written.

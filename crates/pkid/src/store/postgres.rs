@@ -14,6 +14,7 @@ use std::time::Duration;
 
 pub(crate) use database::{Database, DatabaseOption};
 use deadpool_postgres::ClientWrapper;
+use swoosh_core::Fingerprint;
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Entry, Log};
 use tokio_postgres::Row;
@@ -149,6 +150,14 @@ impl Store for Postgres {
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>> {
         let row = self.pool.query("SELECT bytes, sha256 FROM swoosh_files WHERE name = $1", &[&file_name(name)])?.pop();
         row.map(|row| name.check(row.try_get("bytes")?, row.try_get("sha256")?)).transpose()
+    }
+
+    fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
+        // The files are not compressed, so PostgreSQL reads no more of one than this.
+        let select = "SELECT substr(bytes, 1, $2) AS start FROM swoosh_files WHERE name = $1";
+        let len = i32::try_from(len).unwrap_or(i32::MAX);
+        let row = self.pool.query(select, &[&file_name(BlobName::Key(fingerprint)), &len])?.pop();
+        Ok(row.map(|row| row.try_get("start")).transpose()?)
     }
 
     fn repair(&self, blob: Blob) -> Result<()> {

@@ -78,7 +78,8 @@ impl Job<'_> {
         let file = key.to_cbor();
         let is_whole = match ledger.read_key(fingerprint) {
             Ok((stored, stored_file)) => stored_file == file || self.prove(stored).is_ok(),
-            Err(LedgerError::LostKey(_)) => false,
+            // The fingerprint covers the suite, so a stored file of another suite is not this key's.
+            Err(LedgerError::LostKey(_) | LedgerError::NewerKey { .. }) => false,
             Err(error) => return Err(error.into()),
         };
         self.turn = None;
