@@ -4,7 +4,7 @@
 mod operations;
 
 use criterion::Criterion;
-use swoosh_core::Backend;
+use swoosh_core::{Backend, Suite};
 
 use crate::operations::{OPERATIONS, Parties};
 
@@ -19,7 +19,8 @@ fn main() {
             eprintln!("skipping {backend}: {error}");
             continue;
         }
-        for (setting, parties) in [("swoosh", Parties::one_sided()), ("swoosh-x25519", Parties::default_suite())] {
+        let suites = Suite::ALL.iter().map(|&suite| (suite.as_str(), Parties::of_suite(suite)));
+        for (setting, parties) in suites.chain([("swoosh-one-side", Parties::one_sided())]) {
             let mut group = criterion.benchmark_group(format!("{backend}/{setting}"));
             for operation in &OPERATIONS {
                 group.bench_function(operation.name, |bencher| bencher.iter(|| (operation.run)(&parties)));

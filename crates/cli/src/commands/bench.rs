@@ -8,9 +8,9 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use swoosh_core::Backend;
+use swoosh_core::{Backend, Suite};
 
-use self::operations::{OPERATIONS, Parties, YARDSTICK};
+use self::operations::{OPERATIONS, Operation, Parties, YARDSTICK};
 use self::others::Others;
 use crate::error::Result;
 use crate::input::Inputs;
@@ -23,10 +23,10 @@ Examples:
   SWOOSH_BACKEND=portable swoosh bench --json    one line of JSON, for the portable backend";
 
 /// The operations take short turns, so that a busy spell of the machine falls on all of them alike.
-const TURN: Duration = Duration::from_millis(20);
+const TURN: Duration = Duration::from_millis(10);
 const TOTAL: Duration = Duration::from_secs(6);
 
-/// Time each operation beside X25519, on this machine
+/// Time each operation of each suite beside X25519, on this machine
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Bench {
@@ -50,58 +50,97 @@ impl Bench {
 #[derive(Serialize)]
 struct Report {
     backend: String,
+    /// The suite `swoosh` with one side, and the operations of aws-lc-rs.
     microseconds: Fastest,
+    /// A copy of the default suite's entry in `suites`.
     default_suite_microseconds: Fastest,
+    /// Each suite by its name, with keys of both sides.
+    suites: BTreeMap<&'static str, Fastest>,
     #[serde(flatten)]
     others: Option<Others>,
 }
 
 impl Report {
     fn measure(mut others: Option<Others>) -> Self {
-        let (peers, one_sided, default_suite) = (operations::peers(), Parties::one_sided(), Parties::default_suite());
-        let (mut microseconds, mut default_suite_microseconds) = (Fastest::default(), Fastest::default());
-        let (start, total) = (Instant::now(), if others.is_some() { 2 * TOTAL } else { TOTAL });
+        let peers = operations::peers();
+        let one_sided = Parties::one_sided();
+        let parties: Vec<_> = Suite::ALL.iter().map(|&suite| (suite, Parties::of_suite(suite))).collect();
+        let total = if others.is_some() { 2 * TOTAL } else { TOTAL };
+
+        let mut microseconds = Fastest::default();
+        let mut suites = BTreeMap::<_, Fastest>::new();
+        let start = Instant::now();
         while start.elapsed() < total {
-            peers.iter().for_each(|(name, operation)| microseconds.take_turn(name, operation));
-            for operation in &OPERATIONS {
-                microseconds.take_turn(operation.name, || (operation.run)(&one_sided));
-                default_suite_microseconds.take_turn(operation.name, || (operation.run)(&default_suite));
+            for (name, operation) in &peers {
+                microseconds.take_turn(name, operation);
             }
-            others.iter_mut().for_each(Others::take_turns);
+            microseconds.take_turns(&one_sided);
+            for (suite, parties) in &parties {
+                suites.entry(suite.as_str()).or_default().take_turns(parties);
+            }
+            if let Some(others) = &mut others {
+                others.take_turns();
+            }
         }
-        Self { backend: Backend::current().to_string(), microseconds, default_suite_microseconds, others }
+
+        let default_suite_microseconds = suites[Suite::default().as_str()].clone();
+        Self { backend: Backend::current().to_string(), microseconds, default_suite_microseconds, suites, others }
     }
+
+    /// Writes a row for each suite and a column for each operation, in a `unit` of so many microseconds.
+    fn write_table(&self, f: &mut fmt::Formatter<'_>, title: &str, unit: f64, decimals: usize) -> fmt::Result {
+        write!(f, "\n{title:18}")?;
+        for operation in &OPERATIONS {
+            write!(f, " {:>width$}", operation.name, width = column_width(operation))?;
+        }
+        writeln!(f)?;
+
+        let suites = Suite::ALL.iter().map(|suite| (suite.as_str(), &self.suites[suite.as_str()]));
+        for (name, times) in suites.chain([("swoosh, one side", &self.microseconds)]) {
+            write!(f, "{name:18}")?;
+            for operation in &OPERATIONS {
+                write!(f, " {:width$.decimals$}", times.0[operation.name] / unit, width = column_width(operation))?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
+
+fn column_width(operation: &Operation) -> usize {
+    operation.name.len().max(9) + 1
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let x25519 = self.microseconds.0[YARDSTICK];
-        writeln!(f, "Backend {}, one thread, matrix in memory. Each time is the fastest run.", self.backend)?;
-        writeln!(f, "X is one X25519 shared secret in aws-lc-rs, timed in the same run.\n")?;
-        writeln!(f, "{:17} {:>27} {:>27}", "", "swoosh, one side", "swoosh-x25519, both sides")?;
-        for operation in &OPERATIONS {
-            write!(f, "{:17}", operation.name)?;
-            for times in [&self.microseconds, &self.default_suite_microseconds] {
-                let time = times.0[operation.name];
-                write!(f, " {time:13.1} µs {:8.1} X", time / x25519)?;
-            }
-            writeln!(f)?;
-        }
+        writeln!(f, "Backend {}, one thread, public values in memory. Each time is the fastest run.", self.backend)?;
+        writeln!(f, "X is one X25519 shared secret in aws-lc-rs, timed in the same run.")?;
+        self.write_table(f, "In X", x25519, 2)?;
+        self.write_table(f, "In µs", 1.0, 1)?;
+
         writeln!(f, "\nIn aws-lc-rs:")?;
-        for (name, time) in
-            self.microseconds.0.iter().filter(|(name, _)| !self.default_suite_microseconds.0.contains_key(*name))
-        {
-            writeln!(f, "{name:17} {time:13.1} µs {:8.1} X", time / x25519)?;
+        for (name, time) in &self.microseconds.0 {
+            if OPERATIONS.iter().all(|operation| operation.name != *name) {
+                writeln!(f, "{name:18} {time:10.1} µs {:8.2} X", time / x25519)?;
+            }
         }
-        self.others.iter().try_for_each(|others| others.write(f, &self.default_suite_microseconds))
+        self.others.iter().try_for_each(|others| others.write(f, &self.suites))
     }
 }
 
 /// The shortest time seen for each operation, in microseconds.
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 struct Fastest(BTreeMap<&'static str, f64>);
 
 impl Fastest {
+    /// Gives each of the five operations one turn.
+    fn take_turns(&mut self, parties: &Parties) {
+        for operation in &OPERATIONS {
+            self.take_turn(operation.name, || (operation.run)(parties));
+        }
+    }
+
     /// Runs `operation` at least once, and again until its turn is over.
     fn take_turn(&mut self, name: &'static str, operation: impl Fn()) {
         let fastest = self.0.entry(name).or_insert(f64::INFINITY);

@@ -4,6 +4,20 @@ use std::error::Error;
 
 use serde_json::Value;
 
+/// The bars that come from the report: a label, the time's place in the JSON, and a colour.
+const MEASURED: [(&str, &str, &str); 7] = [
+    ("ML-KEM-768 decaps (interactive)", "/microseconds/ml_kem_768_decaps", GREY),
+    ("X25519 (not post-quantum)", "/microseconds/x25519", GREY),
+    ("ring-8k, keys loaded", "/suites/ring-8k/derive", BLUE),
+    ("ring-8k-x25519, keys loaded", "/suites/ring-8k-x25519/derive", BLUE),
+    ("ring-8k, from the peer's bytes", "/suites/ring-8k/derive_from_bytes", BLUE),
+    ("swoosh, keys loaded", "/microseconds/derive", PURPLE),
+    ("swoosh, from the peer's bytes", "/microseconds/derive_from_bytes", PURPLE),
+];
+const GREY: &str = "#57606a";
+const BLUE: &str = "#0969da";
+const PURPLE: &str = "#8250df";
+
 /// Shared-key times that others' code took on a Zen 5, in units of its X25519 of 19 µs. See `docs/speed.md`.
 const ELSEWHERE: [(&str, f64); 2] =
     [("Passive-Swoosh, the authors' code", 1780.0 / 19.0), ("CTIDH-1024, highctidh", 108_000.0 / 19.0)];
@@ -19,16 +33,12 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn chart(report: &Value) -> Result<String, Box<dyn Error>> {
-    let time = |name: &str| report["microseconds"][name].as_f64().ok_or_else(|| format!("the report has no {name}"));
+    let time = |path: &str| report.pointer(path).and_then(Value::as_f64).ok_or(format!("the report has no {path}"));
     let backend: swoosh_core::Backend = report["backend"].as_str().unwrap_or_default().parse()?;
+    let x25519 = time("/microseconds/x25519")?;
     let mut bars = Vec::new();
-    for (label, name, colour) in [
-        ("ML-KEM-768 decaps (interactive)", "ml_kem_768_decaps", "#57606a"),
-        ("X25519 (not post-quantum)", "x25519", "#57606a"),
-        ("swoosh, keys loaded", "derive", "#0969da"),
-        ("swoosh, from the peer's bytes", "derive_from_bytes", "#0969da"),
-    ] {
-        bars.push((label, time(name)? / time("x25519")?, colour));
+    for (label, path, colour) in MEASURED {
+        bars.push((label, time(path)? / x25519, colour));
     }
     bars.extend(ELSEWHERE.map(|(label, ratio)| (label, ratio, "#c4cad1")));
 
@@ -42,7 +52,7 @@ fn chart(report: &Value) -> Result<String, Box<dyn Error>> {
     for (row, (label, ratio, colour)) in bars.into_iter().enumerate() {
         // The scale starts at a tenth.
         let (y, length) = (60 + ROW * row, (DECADE * (ratio.log10() + 1.0)).max(1.0));
-        let digits = usize::from(ratio < 10.0);
+        let digits = usize::from(ratio < 10.0) + usize::from(ratio < 1.0);
         svg += &format!(
             r#"<text x="{}" y="{y}" text-anchor="end">{label}</text><rect x="{LEFT}" y="{}" width="{length:.0}" height="20" fill="{colour}"/><text x="{:.0}" y="{y}">{ratio:.digits$}×</text>
 "#,
@@ -59,10 +69,15 @@ fn chart(report: &Value) -> Result<String, Box<dyn Error>> {
 
 #[test]
 fn a_bar_shows_its_ratio_on_the_scale() {
-    let times =
-        serde_json::json!({"x25519": 20.0, "ml_kem_768_decaps": 10.0, "derive": 200.0, "derive_from_bytes": 500.0});
-    let svg = chart(&serde_json::json!({"backend": "avx2", "microseconds": times})).unwrap();
-    let bar = svg.lines().find(|line| line.contains("keys loaded")).unwrap();
-    assert!(bar.contains(r#"width="180""#) && bar.contains(">10×<"), "{bar}");
+    let report = serde_json::json!({
+        "backend": "avx2",
+        "microseconds": {"x25519": 20.0, "ml_kem_768_decaps": 10.0, "derive": 200.0, "derive_from_bytes": 500.0},
+        "suites": {"ring-8k": {"derive": 9.0, "derive_from_bytes": 100.0}, "ring-8k-x25519": {"derive": 40.0}},
+    });
+    let svg = chart(&report).unwrap();
+    for (label, width, ratio) in [("swoosh, keys loaded", 180, "10"), ("ring-8k, keys loaded", 59, "0.45")] {
+        let bar = svg.lines().find(|line| line.contains(label)).unwrap();
+        assert!(bar.contains(&format!(r#"width="{width}""#)) && bar.contains(&format!(">{ratio}×<")), "{bar}");
+    }
     assert!(chart(&serde_json::json!({"backend": "avx2"})).is_err());
 }

@@ -37,16 +37,16 @@ impl Parties {
         Self::new(Suite::Swoosh, Sides::Left, Sides::Right)
     }
 
-    /// What `swoosh keygen` makes unless told otherwise.
-    pub(crate) fn default_suite() -> Self {
-        Self::new(Suite::SwooshX25519, Sides::Both, Sides::Both)
+    /// What `swoosh keygen --suite` makes: keys with both sides.
+    pub(crate) fn of_suite(suite: Suite) -> Self {
+        Self::new(suite, Sides::Both, Sides::Both)
     }
 
     fn new(suite: Suite, own_sides: Sides, peer_sides: Sides) -> Self {
-        swoosh_core::preload_matrix();
         let spec = |id: &str, sides| KeySpec::new(id.parse().expect("a valid id")).with_suite(suite).with_sides(sides);
         let (seed, entropy) = (Seed::from([1; 32]), Entropy::from([2; 32]));
         let own = spec("alice", own_sides).secret_key(&seed);
+        // Proving leaves the public matrix in memory, in the suites that have one.
         let (peer_secret, peer) = spec("bob", peer_sides).generate_with(&Seed::from([3; 32]), &entropy);
         let peer_file_without_proof = hazmat::passive_public_key(&peer_secret).to_cbor();
         Self { seed, entropy, own, peer_file: peer.to_cbor(), peer, peer_file_without_proof }
@@ -63,7 +63,7 @@ impl Parties {
         self.derive_with(&hazmat::dangerously_skip_proof(peer));
     }
 
-    /// From the seed to the halves and the fingerprint, without a proof.
+    /// From the seed to the public key and the fingerprint, without a proof.
     fn keygen(&self) {
         black_box(self.own.spec().secret_key(black_box(&self.seed)));
     }

@@ -1,10 +1,11 @@
 //! What `--all` adds: every KEM, and K-Waay. Every input is made here, so a failure is a bug and panics.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::hint::black_box;
 
 use serde::Serialize;
-use swoosh_core::{KeySpec, PublicKey, SecretKey};
+use swoosh_core::{KeySpec, PublicKey, SecretKey, Suite};
 use swoosh_kem::Scheme;
 use swoosh_kwaay::internal::{Receiver, Sender};
 use swoosh_kwaay::{Hello, Identity, Offer};
@@ -17,6 +18,8 @@ use crate::commands::kem::list::Description;
 pub(super) struct Others {
     /// The file of a default key, with its proof.
     swoosh_public_key_bytes: usize,
+    /// The same for `ring-8k-x25519`.
+    ring_public_key_bytes: usize,
     kems: Vec<Kem>,
     kwaay: Kwaay,
 }
@@ -43,11 +46,15 @@ type Party = (SecretKey, PublicKey);
 
 impl Others {
     pub(super) fn new() -> Self {
-        let party = |id: &str| KeySpec::new(id.parse().expect("a valid id")).generate().expect(RANDOMNESS);
-        let (alice, bob) = (party("alice"), party("bob"));
-        let swoosh_public_key_bytes = alice.1.to_cbor().len();
+        let party = |id: &str, suite| {
+            KeySpec::new(id.parse().expect("a valid id")).with_suite(suite).generate().expect(RANDOMNESS)
+        };
+        let alice = party("alice", Suite::SwooshX25519);
+        let bob = party("bob", Suite::SwooshX25519);
+        let (_, ring_key) = party("alice", Suite::Ring8kX25519);
         Self {
-            swoosh_public_key_bytes,
+            swoosh_public_key_bytes: alice.1.to_cbor().len(),
+            ring_public_key_bytes: ring_key.to_cbor().len(),
             kems: Scheme::ALL.iter().copied().map(Kem::new).collect(),
             kwaay: Kwaay::new(alice, bob),
         }
@@ -60,8 +67,8 @@ impl Others {
         }
     }
 
-    /// `swoosh` holds the times of the default suite.
-    pub(super) fn write(&self, f: &mut fmt::Formatter<'_>, swoosh: &Fastest) -> fmt::Result {
+    /// Writes the comparison. `suites` holds the times of each suite, by its name.
+    pub(super) fn write(&self, f: &mut fmt::Formatter<'_>, suites: &BTreeMap<&str, Fastest>) -> fmt::Result {
         writeln!(f, "\nSide by side, in bytes and µs. A KEM's operations start from its bare bytes.")?;
         writeln!(
             f,
@@ -71,13 +78,18 @@ impl Others {
         let mut row = |name: &str, public: usize, sent: usize, [keygen, encaps, decaps]: [f64; 3]| {
             writeln!(f, "{name:20} {public:11} {sent:11} {keygen:10.1} {encaps:10.1} {decaps:10.1}")
         };
-        let derive = swoosh.0["derive_from_bytes"];
-        row("swoosh-x25519", self.swoosh_public_key_bytes, 0, [swoosh.0["prove"], derive, derive])?;
+        for (suite, key_bytes) in
+            [(Suite::Ring8kX25519, self.ring_public_key_bytes), (Suite::SwooshX25519, self.swoosh_public_key_bytes)]
+        {
+            let times = &suites[suite.as_str()].0;
+            let derive = times["derive_from_bytes"];
+            row(suite.as_str(), key_bytes, 0, [times["prove"], derive, derive])?;
+        }
         for Kem { scheme, microseconds, operations } in &self.kems {
             let times = operations.each_ref().map(|(name, _)| microseconds.0[name]);
             row(scheme.name, scheme.public_key_bytes, scheme.ciphertext_bytes, times)?;
         }
-        writeln!(f, "For swoosh-x25519 the times are those of prove and derive_from_bytes.")?;
+        writeln!(f, "For the first two the times are those of prove and derive_from_bytes.")?;
 
         let Kwaay { offer_bytes, hello_bytes, microseconds, operations } = &self.kwaay;
         writeln!(f, "\nK-Waay, with an offer of {offer_bytes} bytes and a hello of {hello_bytes}:")?;
