@@ -82,11 +82,13 @@ fn every_backend_gives_the_same_key_or_is_refused() {
 
 #[test]
 fn a_whole_exchange_fits_a_256_kib_stack() {
-    let script = "ulimit -s 256; swoosh keygen carol > /dev/null
-        swoosh derive --key carol.key --peer bob.pub; swoosh derive --key bob.key --peer carol.pub
-        export XDG_STATE_HOME=$PWD; swoosh session offer --key bob.key -o offer
-        swoosh session start --key carol.key --peer bob.pub --offer offer -o hello > /dev/null
-        swoosh session accept --key bob.key --peer carol.pub hello > /dev/null";
-    let text = Sandbox::with_keys().shell(script).text();
-    assert!(matches!(text.lines().collect::<Vec<_>>()[..], [carol, bob] if carol == bob), "{text}");
+    let script = "ulimit -s 256; swoosh keygen carol > /dev/null; swoosh keygen dave > /dev/null
+        swoosh derive --key carol.key --peer dave.pub; swoosh derive --key dave.key --peer carol.pub
+        export XDG_STATE_HOME=$PWD; swoosh session offer --key dave.key -o offer
+        swoosh session start --key carol.key --peer dave.pub --offer offer -o hello > /dev/null
+        swoosh session accept --key dave.key --peer carol.pub hello > /dev/null";
+    for suite in [Suite::SwooshX25519, Suite::Ring8kX25519, Suite::Ring16kX25519] {
+        let text = Sandbox::empty().shell(&format!("export SWOOSH_SUITE={suite}; {script}")).text();
+        assert!(matches!(text.lines().collect::<Vec<_>>()[..], [carol, dave] if carol == dave), "{suite}: {text}");
+    }
 }

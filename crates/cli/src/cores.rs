@@ -2,6 +2,7 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
+use swoosh_core::Suite;
 
 /// The outcome of `work` for each key, in order. A core has one key in hand at a time, so only outcomes add up.
 pub(crate) fn for_each_key<T: Sync, R: Send>(keys: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -15,9 +16,10 @@ pub(crate) fn for_each_key<T: Sync, R: Send>(keys: &[T], work: impl Fn(&T) -> R 
     keys.par_iter().map(&work).inspect(|_| bar.inc(1)).collect()
 }
 
-/// Saves the first of several verifications from expanding the matrix for itself alone.
-pub(crate) fn expect_proofs(count: usize) {
-    if count > 1 {
+/// Saves the first of several proofs in `suite` from expanding the paper's matrix for itself alone. The ring suites have
+/// no matrix, and must not pay for it.
+pub(crate) fn expect_proofs(suite: Suite, count: usize) {
+    if count > 1 && matches!(suite, Suite::Swoosh | Suite::SwooshX25519) {
         swoosh_core::preload_matrix();
     }
 }

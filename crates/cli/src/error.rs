@@ -10,7 +10,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use swoosh_core::{Fingerprint, Id, Malformed, Refusal};
+use swoosh_core::{Fingerprint, Id, KeySpec, Malformed, Refusal, Sides, Suite};
 use swoosh_kem::Scheme;
 use swoosh_program::print_line;
 use swoosh_registry::Error as RegistryError;
@@ -78,6 +78,8 @@ pub(crate) enum Error {
     NoKey,
     #[error("{name} holds the old key, not a new one")]
     SameKey { name: String },
+    #[error("a {suite} key always has both sides, so it cannot have --sides {sides}")]
+    OneSidedRing { suite: Suite, sides: Sides },
 
     #[error("cannot read {name}: {cause}")]
     Read { name: String, cause: io::Error },
@@ -90,6 +92,8 @@ pub(crate) enum Error {
 
     #[error("{subject}: {cause}")]
     Core { subject: String, cause: swoosh_core::Error },
+    #[error("{keys}: the two keys have different suites, {} and {}", own.suite(), peer.suite())]
+    DifferentSuites { keys: String, own: KeySpec, peer: KeySpec },
     #[error("{name}: this is {found}, where {expected} belongs")]
     Misplaced { name: String, found: &'static str, expected: &'static str, hint: &'static str },
     #[error("{name}: this is not {expected}")]
@@ -134,6 +138,16 @@ impl Error {
             _ => None,
         };
         misplaced.unwrap_or(Self::Core { subject, cause })
+    }
+
+    /// A failure to combine the user's `own` key with a peer's. `keys` names the two, in that order.
+    pub(crate) fn of_pair(keys: String, own: &KeySpec, peer: &KeySpec, cause: swoosh_core::Error) -> Self {
+        match cause {
+            swoosh_core::Error::Refused(Refusal::DifferentSuites) => {
+                Self::DifferentSuites { keys, own: own.clone(), peer: peer.clone() }
+            }
+            _ => Self::about(keys, cause),
+        }
     }
 
     pub(crate) fn registry(subject: impl Into<String>, cause: RegistryError) -> Self {
@@ -194,12 +208,14 @@ impl Error {
             | Self::NoRegistry
             | Self::NoKey
             | Self::SameKey { .. }
+            | Self::OneSidedRing { .. }
             | Self::BinaryToTerminal { .. } => Status::Usage,
             Self::Read { .. } | Self::Write { .. } | Self::NoState => Status::System,
             Self::ClosedPipe => Status::ClosedPipe,
             Self::Core { cause: swoosh_core::Error::Usage(_), .. } => Status::Usage,
             Self::Core { cause: swoosh_core::Error::Randomness, .. } => Status::System,
             Self::Core { .. }
+            | Self::DifferentSuites { .. }
             | Self::Misplaced { .. }
             | Self::NotA { .. }
             | Self::OtherScheme { .. }
@@ -257,6 +273,10 @@ impl Error {
                 "give --registry FILE, set SWOOSH_REGISTRY, or join one with `swoosh register --invite`"
             }
             Self::SameKey { .. } => "`swoosh keygen ID -o new.key` makes one",
+            Self::OneSidedRing { .. } => {
+                "leave --sides out, since a ring key plays either role, or give --suite swoosh-x25519"
+            }
+            Self::DifferentSuites { own, peer, .. } => return Some(hint_for_suites(own, peer)),
             Self::NoKey => "give --key KEY",
             Self::InviteForAnother { invited, .. } => {
                 return Some(format!("`swoosh keygen {invited}` makes a key for this invite, which is still unspent"));
@@ -327,11 +347,20 @@ fn hint_for_malformed(fault: &Malformed) -> &'static str {
 fn hint_for_refusal(refusal: &Refusal) -> &'static str {
     match refusal {
         Refusal::SameId => "--key is your own secret key, and --peer or --peer-id names the other party's public key",
-        Refusal::DifferentSuites => "both parties must give `swoosh keygen` the same --suite",
         Refusal::WrongPassphrase => "try again; blanks count, and a lost passphrase cannot be recovered",
         Refusal::SameSide => "one party needs a key with the other side, or with --sides both",
         _ => "do not use this key; its owner can make the file again with `swoosh pubkey`",
     }
+}
+
+fn hint_for_suites(own: &KeySpec, peer: &KeySpec) -> String {
+    let keygen = |id: &Id, suite: Suite| format!("`swoosh keygen {id} --suite {suite} -o new.key`");
+    format!(
+        "both need the same --suite: run {}, or ask {} to run {}",
+        keygen(own.id(), peer.suite()),
+        peer.id(),
+        keygen(peer.id(), own.suite())
+    )
 }
 
 /// Writes one line to standard error, under the program's name.

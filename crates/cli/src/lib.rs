@@ -24,11 +24,12 @@ use crate::error::{Error, Result};
 
 const KEY_FILE_VARIABLE: &str = "SWOOSH_KEY_FILE";
 const REGISTRY_VARIABLE: &str = "SWOOSH_REGISTRY";
+const SUITE_VARIABLE: &str = "SWOOSH_SUITE";
 
 const AFTER_HELP: &str = "\
 Examples:
-  swoosh keygen alice                             Alice makes her keys and publishes alice.pub
-  swoosh keygen bob                               Bob does the same
+  swoosh keygen alice --suite ring                Alice makes her keys and publishes alice.pub
+  swoosh keygen bob --suite ring                  Bob does the same
   swoosh derive --key alice.key --peer bob.pub    Alice gets the shared key
   swoosh derive --key bob.key --peer alice.pub    Bob gets the same one
 
@@ -38,6 +39,7 @@ Examples:
 Environment:
   SWOOSH_KEY_FILE    the secret key file, when --key is not given
   SWOOSH_REGISTRY    the registry's file, when --registry is not given
+  SWOOSH_SUITE       the suite of a new key, when --suite is not given
   SWOOSH_BACKEND     portable, avx2 or avx512, in place of the fastest that this CPU has
 
 Exit status:

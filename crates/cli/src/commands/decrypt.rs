@@ -10,7 +10,7 @@ use swoosh_envelope::{Envelope, Error as EnvelopeError};
 
 use self::screen::Screen;
 use self::sender::SenderOptions;
-use super::transfer::TransferOptions;
+use super::transfer::{Keys, TransferOptions};
 use crate::KEY_FILE_VARIABLE;
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
@@ -71,8 +71,9 @@ impl Decrypt {
         } else {
             envelope.decrypt(&secret, &sender, &mut output)
         };
-        let keys = format!("{} and the key of {}", input::name(path), sender.id());
-        outcome.map_err(|cause| self.transfer.failure(cause, &output, &keys))?;
+        let names = format!("{} and the key of {}", input::name(path), sender.id());
+        let keys = Keys { names, own: secret.spec(), peer: sender.spec() };
+        outcome.map_err(|cause| self.transfer.failure(cause, &output, keys))?;
         output.commit()
     }
 }

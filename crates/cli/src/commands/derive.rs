@@ -97,7 +97,7 @@ impl Derive {
         self.peers.attempt(secret, |peer, public| {
             let key = secret.derive(public).and_then(|shared| shared.key(self.context.as_bytes(), self.length));
             let both = || format!("{} and {}", input::name(&self.key.path), peer.name());
-            let key = key.map_err(|cause| Error::about(both(), cause))?;
+            let key = key.map_err(|cause| Error::of_pair(both(), secret.spec(), public.spec(), cause))?;
             Ok(Shared { id: public.id().clone(), fingerprint: public.fingerprint(), key })
         })
     }

@@ -1,7 +1,7 @@
 //! `swoosh encrypt`
 
 use super::KeyOption;
-use super::transfer::TransferOptions;
+use super::transfer::{Keys, TransferOptions};
 use crate::error::Result;
 use crate::input::{self, Inputs};
 use crate::output::{Access, Content};
@@ -38,9 +38,10 @@ impl Encrypt {
         let (source, mut output) = self.transfer.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let secret = self.key.load()?;
         let peer = self.peer.key_for(&secret)?;
-        let keys = format!("{} and {}", input::name(&self.key.path), self.peer.name());
+        let names = format!("{} and {}", input::name(&self.key.path), self.peer.name());
+        let keys = Keys { names, own: secret.spec(), peer: peer.spec() };
         swoosh_envelope::encrypt(&secret, &peer, source, &mut output, self.armor)
-            .map_err(|cause| self.transfer.failure(cause, &output, &keys))?;
+            .map_err(|cause| self.transfer.failure(cause, &output, keys))?;
         output.commit()
     }
 }

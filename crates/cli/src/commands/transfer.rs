@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use swoosh_core::KeySpec;
 use swoosh_envelope::Error as EnvelopeError;
 
 use super::OutputOptions;
@@ -33,14 +34,21 @@ impl TransferOptions {
         Ok((source.map_err(|cause| Error::read(&self.input, cause))?, output))
     }
 
-    /// Lays `cause` at the door of the input, the output or the two `keys`.
-    pub(super) fn failure(&self, cause: EnvelopeError, output: &Bulk, keys: &str) -> Error {
+    /// The error for a failed transfer, which names the input, the output or the two keys as the one at fault.
+    pub(super) fn failure(&self, cause: EnvelopeError, output: &Bulk, keys: Keys<'_>) -> Error {
         match cause {
             EnvelopeError::Write(cause) => output.failure(cause),
-            EnvelopeError::Key(cause) => Error::about(keys, cause),
+            EnvelopeError::Key(cause) => Error::of_pair(keys.names, keys.own, keys.peer, cause),
             _ => Error::encrypted(&self.input, cause),
         }
     }
+}
+
+/// The two keys of a transfer, as messages describe them.
+pub(super) struct Keys<'a> {
+    pub(super) names: String,
+    pub(super) own: &'a KeySpec,
+    pub(super) peer: &'a KeySpec,
 }
 
 /// The input, with a progress bar that is erased when it is dropped.

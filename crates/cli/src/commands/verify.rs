@@ -1,9 +1,9 @@
 //! `swoosh verify`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::cores;
-use crate::error::{Failures, Result};
+use crate::error::{Error, Failures, Result};
 use crate::input::{self, Inputs};
 use crate::output::{Output, printable};
 
@@ -24,11 +24,7 @@ pub(crate) struct Verify {
 impl Verify {
     pub(super) fn run(self) -> Result<()> {
         let mut stdout = Output::stdout(&Inputs::declare(&self.files)?)?;
-        cores::expect_proofs(self.files.len());
-        let verdicts = cores::for_each_key(&self.files, |file| {
-            let (key, name) = (input::public_key(file)?, printable(&input::name(file)));
-            Ok(format!("{name}: ok, id {}, fingerprint {}\n", key.id(), key.fingerprint()))
-        });
+        let verdicts = cores::for_each_key(&self.files, |file| self.verify(file));
         let mut failures = Failures::default();
         for verdict in verdicts {
             match verdict {
@@ -37,5 +33,14 @@ impl Verify {
             }
         }
         failures.close(self.files.len())
+    }
+
+    /// The line to print if the key in `file` is valid.
+    fn verify(&self, file: &Path) -> Result<String> {
+        let name = input::name(file);
+        let key = input::unproven_key(file)?;
+        cores::expect_proofs(key.spec().suite(), self.files.len());
+        let key = key.verify().map_err(|cause| Error::about(&name, cause))?;
+        Ok(format!("{}: ok, id {}, fingerprint {}\n", printable(&name), key.id(), key.fingerprint()))
     }
 }

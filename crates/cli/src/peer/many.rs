@@ -78,7 +78,7 @@ impl Peers {
             peers.extend(ids.filter(|id| id != own.id()).map(Peer::Member));
         }
         // Members' keys are verified once and then remembered, so they seldom need the matrix.
-        cores::expect_proofs(self.options.peer.len());
+        cores::expect_proofs(own.spec().suite(), self.options.peer.len());
         Ok(cores::for_each_key(&peers, |peer| {
             let (id, key) = peer.key(directory.as_ref(), self.options.fingerprint);
             Attempt { peer: peer.clone(), id, outcome: key.and_then(|key| work(peer, &key)) }

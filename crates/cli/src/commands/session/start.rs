@@ -7,6 +7,7 @@ use swoosh_kwaay::Identity;
 
 use crate::commands::KeyOption;
 use crate::commands::handover::HandoverOptions;
+use crate::cores;
 use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
 use crate::peer::PeerOptions;
@@ -41,7 +42,7 @@ impl Start {
         let handover = self.handover.open(&inputs)?;
         let offer = super::read_offer(&self.offer)?;
         // Two proofs are verified, and one is made.
-        swoosh_core::preload_matrix();
+        cores::expect_proofs(key.spec().suite(), 3);
         let started = Identity::new(&key).start(&self.peer.key_for(&key)?, &offer);
         let (hello, session_key) = started.map_err(|cause| Error::session(input::name(&self.offer), cause))?;
         let file = if self.handover.armor { hello.to_pem().into_bytes() } else { hello.to_cbor() };

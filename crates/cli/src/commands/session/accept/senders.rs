@@ -98,8 +98,6 @@ impl BatchOptions {
             members.iter().try_for_each(|id| directory.account(id).map(drop))?;
         }
 
-        // Each hello has a certificate besides its key's proof.
-        cores::expect_proofs(2 * hellos.len());
         let batch = cores::for_each_key(&hellos, |(path, hello)| {
             let (id, fingerprint) = (hello.sender(), hello.sender_fingerprint());
             let file = files.iter().find(|(_, key)| key.fingerprint() == fingerprint);
@@ -109,11 +107,14 @@ impl BatchOptions {
                     directory.peer(id, self.fingerprint).map_err(|cause| Error::of_peer(id, cause))?
                 }
                 (_, Some((file, key))) => {
+                    // Each hello has a certificate besides its key's proof.
+                    cores::expect_proofs(key.spec().suite(), 2 * hellos.len());
                     let key = key.clone().verify().map_err(|cause| Error::about(input::name(file), cause))?;
                     pinned(key, self.fingerprint, file)?
                 }
                 _ => return Err(Error::UnnamedSender { name: input::name(path), id: id.clone(), fingerprint }),
             };
+            cores::expect_proofs(key.spec().suite(), hellos.len());
             hello.clone().check(&key).map_err(|cause| Error::session(input::name(path), cause))
         });
         Ok((hellos.iter().map(|(path, _)| *path).collect(), batch.into_iter().collect::<Result<_>>()?))
