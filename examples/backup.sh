@@ -8,8 +8,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-swoosh keygen server >/dev/null
-swoosh keygen vault >/dev/null
+swoosh keygen server --suite ring >/dev/null
+swoosh keygen vault --suite ring >/dev/null
 mkdir data storage restored
 seq 100000 >data/ledger.txt
 

@@ -8,8 +8,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # Each party makes a key pair once, and publishes the .pub file and its fingerprint.
-alice_fingerprint=$(swoosh keygen alice -o "$work/alice.key")
-bob_fingerprint=$(swoosh keygen bob -o "$work/bob.key")
+alice_fingerprint=$(swoosh keygen alice --suite ring -o "$work/alice.key")
+bob_fingerprint=$(swoosh keygen bob --suite ring -o "$work/bob.key")
 
 # From then on they need no message. Each verifies the other's proof, checks the fingerprint, and derives.
 alice_key=$(swoosh derive --key "$work/alice.key" --peer "$work/bob.pub" --fingerprint "$bob_fingerprint")

@@ -1,11 +1,11 @@
 //! An exchange through the library: `cargo run --example library`.
 
-use swoosh_core::{Error, KeySpec, UnprovenKey};
+use swoosh_core::{Error, KeySpec, Suite, UnprovenKey};
 
 fn main() -> Result<(), Error> {
     // Each party makes a key pair once, and publishes the public key's bytes.
-    let (alice, alice_public) = KeySpec::new("alice".parse()?).generate()?;
-    let (bob, bob_public) = KeySpec::new("bob".parse()?).generate()?;
+    let (alice, alice_public) = KeySpec::new("alice".parse()?).with_suite(Suite::Ring8kX25519).generate()?;
+    let (bob, bob_public) = KeySpec::new("bob".parse()?).with_suite(Suite::Ring8kX25519).generate()?;
     let (alice_file, bob_file) = (alice_public.to_cbor(), bob_public.to_cbor());
 
     // `derive` takes a key only once its proof is verified. Whose key it is, the fingerprint tells.

@@ -9,8 +9,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-swoosh keygen alice >/dev/null
-swoosh keygen bob >/dev/null
+swoosh keygen alice --suite ring >/dev/null
+swoosh keygen bob --suite ring >/dev/null
 echo "Meet at noon." >letter.txt
 
 # The key goes through a file with mode 0600. As an argument (-K, -k, pass:) it would show in every user's `ps`.

@@ -35,7 +35,7 @@ as() { XDG_CONFIG_HOME=$work/$1/config XDG_STATE_HOME=$work/$1/state swoosh "${@
 
 # Each member makes a key and registers it, once.
 for member in alice bob; do
-    as "$member" keygen "$member" >/dev/null
+    as "$member" keygen "$member" --suite ring >/dev/null
     as "$member" register --key "$member.key" --invite "$member.invite"
 done
 
