@@ -22,8 +22,10 @@ mod passphrase;
 mod passwd;
 mod prompt;
 mod registry_files;
+mod ring;
 mod session;
 mod state;
+mod suites;
 #[allow(dead_code, reason = "the tests of the daemon use the rest")]
 #[path = "../daemon/tools.rs"]
 mod tools;

@@ -10,11 +10,23 @@ use serde_json::Value;
 use crate::harness::{Sandbox, repository};
 use crate::tools::skip;
 
-fn vectors(section: &str) -> Vec<Value> {
-    let json = fs::read(repository().join("crates/core/tests/vectors.json")).unwrap();
-    let entries = serde_json::from_slice::<Value>(&json).unwrap()[section].as_array().unwrap().clone();
-    assert!(!entries.is_empty());
-    entries
+/// One lattice's known values, and the folder of its key files.
+#[derive(Clone, Copy)]
+struct Vectors {
+    json: &'static str,
+    outside: &'static str,
+}
+
+const PAPER: Vectors = Vectors { json: "crates/core/tests/vectors.json", outside: "../shared/vectors" };
+const RING: Vectors = Vectors { json: "crates/core/tests/ring-vectors.json", outside: "../shared/vectors/ring" };
+
+impl Vectors {
+    fn section(self, name: &str) -> Vec<Value> {
+        let json = fs::read(repository().join(self.json)).unwrap();
+        let entries = serde_json::from_slice::<Value>(&json).unwrap()[name].as_array().unwrap().clone();
+        assert!(!entries.is_empty());
+        entries
+    }
 }
 
 fn text(value: &Value) -> &str {
@@ -27,10 +39,10 @@ fn stem(id: &Value) -> &str {
 }
 
 /// A sandbox in which `valid` and `invalid` lead to the outside key files.
-fn outside_files() -> Option<Sandbox> {
-    let directory = repository().join("../shared/vectors");
+fn outside_files(vectors: Vectors) -> Option<Sandbox> {
+    let directory = repository().join(vectors.outside);
     if !directory.is_dir() {
-        skip("the outside key files", "../shared/vectors does not exist");
+        skip("the outside key files", &format!("{} does not exist", vectors.outside));
         return None;
     }
     let sandbox = Sandbox::empty();
@@ -46,8 +58,8 @@ fn files_in(sandbox: &Sandbox, directory: &str) -> Vec<String> {
 }
 
 /// The two ends of each pair take turns at its known outputs.
-fn assert_known_outputs(sandbox: &Sandbox, directory: &str) {
-    for pair in vectors("pairs") {
+fn assert_known_outputs(vectors: Vectors, sandbox: &Sandbox, directory: &str) {
+    for pair in vectors.section("pairs") {
         for (turn, case) in pair["outputs"].as_array().unwrap().iter().enumerate() {
             let (own, peer) = (stem(&pair["ids"][turn % 2]), stem(&pair["ids"][1 - turn % 2]));
             let keys = format!("--key {directory}/{own}.key --peer {directory}/{peer}.pub");
@@ -59,35 +71,53 @@ fn assert_known_outputs(sandbox: &Sandbox, directory: &str) {
 
 #[test]
 fn the_seeds_give_the_known_fingerprints_and_outputs() {
+    check_seeds(PAPER);
+    check_seeds(RING);
+}
+
+fn check_seeds(vectors: Vectors) {
     let sandbox = Sandbox::empty();
-    for key in vectors("keys") {
+    for key in vectors.section("keys") {
         sandbox.write("seed", text(&key["seed"]));
-        let [id, suite, sides] = ["id", "suite", "sides"].map(|field| text(&key[field]));
+        let [id, suite] = ["id", "suite"].map(|field| text(&key[field]));
+        let sides = key["sides"].as_str().unwrap_or("both");
         let keygen =
             format!("keygen {id} --suite {suite} --sides {sides} --seed-file seed -o {}.key", stem(&key["id"]));
         assert_eq!(sandbox.run(&keygen).text().trim_end(), key["fingerprint"]);
     }
-    assert_known_outputs(&sandbox, ".");
+    assert_known_outputs(vectors, &sandbox, ".");
 }
 
 #[test]
 fn every_valid_outside_file_is_accepted() {
-    let Some(sandbox) = outside_files() else { return };
-    let keys = vectors("keys");
+    check_valid_files(PAPER);
+    check_valid_files(RING);
+}
+
+fn check_valid_files(vectors: Vectors) {
+    let Some(sandbox) = outside_files(vectors) else { return };
+    let keys = vectors.section("keys");
     for file in files_in(&sandbox, "valid") {
         let described = sandbox.run(&format!("inspect --json {file}")).json();
         let known = keys.iter().find(|key| key["id"] == described["id"]).unwrap();
         assert_eq!(described["fingerprint"], known["fingerprint"], "{file}");
     }
     assert_eq!(sandbox.shell("swoosh verify valid/*.pub").text().lines().count(), keys.len());
-    assert_known_outputs(&sandbox, "valid");
+    assert_known_outputs(vectors, &sandbox, "valid");
 }
 
 #[test]
 fn every_invalid_outside_file_is_refused() {
-    let Some(sandbox) = outside_files() else { return };
+    check_invalid_files(PAPER);
+    check_invalid_files(RING);
+}
+
+fn check_invalid_files(vectors: Vectors) {
+    let Some(sandbox) = outside_files(vectors) else { return };
     let files = files_in(&sandbox, "invalid");
-    assert_eq!(files.len(), vectors("invalid").len());
+    assert_eq!(files.len(), vectors.section("invalid").len());
+    let keys = vectors.section("keys");
+    let own = format!("valid/{}.key", stem(&keys[0]["id"]));
     for file in files {
         // This prefix blames the file itself. Keys that merely do not pair are named together.
         let blamed = format!("swoosh: {file}: ");
@@ -98,7 +128,7 @@ fn every_invalid_outside_file_is_refused() {
             sandbox.refuses(&format!("pubkey --key {file} -o out"), 3, &blamed);
         } else {
             sandbox.refuses(&format!("verify {file}"), 3, &blamed);
-            sandbox.refuses(&format!("derive --key valid/carol.key --peer {file} -o out"), 3, &blamed);
+            sandbox.refuses(&format!("derive --key {own} --peer {file} -o out"), 3, &blamed);
         }
     }
 }
