@@ -17,7 +17,7 @@ for backend in portable avx2; do
     check "$backend"
 done
 
-for scheme in swoosh smaug kwaay; do
+for scheme in swoosh ring-8k ring-16k smaug kwaay; do
     for leak in branch index; do
         status=0
         report=$(check avx2 "leak-$leak" "$scheme" 2>&1) || status=$?

@@ -14,16 +14,23 @@ vectors=$(executable swoosh_core test --lib --no-run)
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-for id in alice bob; do
-    "$swoosh" keygen "$id" -o "$work/$id.key" --sides both >/dev/null 2>&1
+# One suite of each lattice. Each has a folder with two keys, and what the host derives from them.
+suites=(swoosh-x25519 ring-8k-x25519 ring-16k-x25519)
+for suite in "${suites[@]}"; do
+    mkdir "$work/$suite"
+    for id in alice bob; do
+        "$swoosh" keygen "$id" --suite "$suite" -o "$work/$suite/$id.key" >/dev/null
+    done
+    "$swoosh" derive --key "$work/$suite/bob.key" --peer "$work/$suite/alice.pub" -o "$work/$suite/expected"
 done
-expected=$("$swoosh" derive --key "$work/bob.key" --peer "$work/alice.pub")
 
 # Takes a CPU and the best backend that it has. Haswell has AVX2 without ADX.
 check() {
-    local emulated=(qemu-x86_64 -cpu "$1") derive=("$swoosh" derive --key "$work/alice.key" --peer "$work/bob.pub")
-    local report status=0
-    [[ $("${emulated[@]}" "${derive[@]}" 2>"$work/log") == "$expected" ]]
+    local emulated=(qemu-x86_64 -cpu "$1") derive suite report status=0
+    for suite in "${suites[@]}"; do
+        derive=("$swoosh" derive --key "$work/$suite/alice.key" --peer "$work/$suite/bob.pub")
+        "${emulated[@]}" "${derive[@]}" 2>"$work/log" | cmp - "$work/$suite/expected"
+    done
     SWOOSH_BACKEND=avx512 "${emulated[@]}" "${derive[@]}" 2>"$work/log" || status=$?
     [[ $status == 2 ]]
 

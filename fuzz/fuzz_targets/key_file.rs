@@ -4,14 +4,17 @@
 
 use swoosh_core::KeyFile;
 
-/// Stands for a half of zeros, so that a public key is short enough to mutate.
-const HALF: &[u8] = b"@half@";
+/// Each word stands for a byte string of so many zeros, so that a public key is short enough to mutate.
+const PLACEHOLDERS: [(&[u8], u32); 3] = [(b"@half@", 221_184), (b"@ring8k@", 163_840), (b"@ring16k@", 327_680)];
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let file = match data.windows(HALF.len()).position(|window| window == HALF) {
-        Some(at) => [&data[..at], b"\x5a\x00\x03\x60\x00", &vec![0; 0x36000], &data[at + HALF.len()..]].concat(),
-        None => data.to_vec(),
-    };
+    let mut file = data.to_vec();
+    for (word, len) in PLACEHOLDERS {
+        if let Some(at) = file.windows(word.len()).position(|window| window == word) {
+            let byte_string = [&[0x5a], &len.to_be_bytes()[..], &vec![0; len as usize]].concat();
+            file.splice(at..at + word.len(), byte_string);
+        }
+    }
     match KeyFile::from_bytes(&file) {
         Ok(key) => assert_eq!(to_cbor(&KeyFile::from_bytes(&to_cbor(&key)).unwrap()), to_cbor(&key)),
         Err(error) => assert!(!error.to_string().contains(char::is_control)),

@@ -7,7 +7,7 @@ use std::hint::black_box;
 use std::os::unix::fs::FileExt;
 use std::process::ExitCode;
 
-use swoosh_core::{Backend, KeySpec, SealedKey, SecretKey};
+use swoosh_core::{Backend, KeySpec, SealedKey, SecretKey, Suite};
 use swoosh_kem::Scheme;
 use swoosh_kwaay::Identity;
 
@@ -22,7 +22,9 @@ fn main() -> Result<ExitCode> {
     let mut probe = Probe { memory: File::open("/proc/self/mem")?, is_clean: true };
     for &backend in Backend::ALL.iter().filter(|backend| backend.is_available()) {
         backend.select()?;
-        swoosh(&mut probe)?;
+        for suite in [Suite::SwooshX25519, Suite::Ring8kX25519, Suite::Ring16kX25519] {
+            swoosh(&mut probe, suite)?;
+        }
     }
     kems(&mut probe)?;
     kwaay(&mut probe)?;
@@ -33,12 +35,12 @@ fn main() -> Result<ExitCode> {
     Ok(if is_clean { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn swoosh(probe: &mut Probe) -> Result<()> {
-    let name = |operation| format!("{operation} on {}", Backend::current());
-    let spec = KeySpec::new("alice".parse()?);
-    probe.run(&name("keygen, streaming"), || spec.secret_key(&[1; 32].into()))?;
-    swoosh_core::preload_matrix();
-    let (_, peer) = KeySpec::new("bob".parse()?).generate()?;
+fn swoosh(probe: &mut Probe, suite: Suite) -> Result<()> {
+    let name = |operation| format!("{operation} in {suite} on {}", Backend::current());
+    let spec = KeySpec::new("alice".parse()?).with_suite(suite);
+    // This streams the paper's matrix if it is the first use, and the proofs below keep it.
+    probe.run(&name("keygen"), || spec.secret_key(&[1; 32].into()))?;
+    let (_, peer) = KeySpec::new("bob".parse()?).with_suite(suite).generate()?;
     let (key, _) = probe.run(&name("keygen with a proof"), || spec.generate())??;
     probe.run(&name("sign"), || key.sign(b""))??;
     let file = probe.run(&name("writing a key"), || key.to_cbor())?;

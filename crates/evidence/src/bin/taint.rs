@@ -26,33 +26,51 @@ fn main() -> Result {
     };
     match arguments.next().as_deref() {
         Some("swoosh") => swoosh(use_secret)?,
+        Some("ring-8k") => ring_8k(use_secret)?,
+        Some("ring-16k") => ring_16k(use_secret)?,
         Some("smaug") => smaug(use_secret)?,
         Some("kwaay") => kwaay(use_secret)?,
-        Some(_) => return Err("the schemes are swoosh, smaug and kwaay".into()),
-        None => [swoosh, smaug, kwaay].iter().try_for_each(|scheme| scheme(use_secret))?,
+        Some(_) => return Err("the schemes are swoosh, ring-8k, ring-16k, smaug and kwaay".into()),
+        None => [swoosh, ring_8k, ring_16k, smaug, kwaay].iter().try_for_each(|scheme| scheme(use_secret))?,
     }
     println!("ran on {}", Backend::current());
     Ok(())
 }
 
 fn swoosh(use_secret: fn(&[u8])) -> Result {
-    for (suite, sides) in [(Suite::Swoosh, [Sides::Left, Sides::Right]), (Suite::SwooshX25519, [Sides::Both; 2])] {
-        let alice = KeySpec::new("alice".parse()?).with_suite(suite).with_sides(sides[0]);
-        let bob = KeySpec::new("bob".parse()?).with_suite(suite).with_sides(sides[1]);
+    exchange(Suite::Swoosh, [Sides::Left, Sides::Right], use_secret)?;
+    exchange(Suite::SwooshX25519, [Sides::Both; 2], use_secret)
+}
 
-        // The first use of the matrix streams it, and the later ones keep it.
-        let alice = alice.secret_key(&secret(1).into());
-        let alice = SecretKey::from_bytes(&alice.to_cbor())?;
-        let alice_public = alice.public_key_with(&secret(2).into());
-        let (bob, bob_public) = bob.generate_with(&secret(3).into(), &secret(4).into());
-        // Verifying branches on all that is published, so it shows that nothing there is still marked.
-        bob_public.verify_signature(b"message", &bob.sign_with(b"message", &secret(5).into()))?;
+/// Without X25519, so that a planted leak is caught only if the marks survive the ring's own arithmetic.
+fn ring_8k(use_secret: fn(&[u8])) -> Result {
+    exchange(Suite::Ring8k, [Sides::Both; 2], use_secret)
+}
 
-        let (at_alice, at_bob) = (alice.derive(&bob_public)?, bob.derive(&alice_public)?);
+fn ring_16k(use_secret: fn(&[u8])) -> Result {
+    exchange(Suite::Ring16k, [Sides::Both; 2], use_secret)
+}
+
+fn exchange(suite: Suite, sides: [Sides; 2], use_secret: fn(&[u8])) -> Result {
+    let alice = KeySpec::new("alice".parse()?).with_suite(suite).with_sides(sides[0]);
+    let bob = KeySpec::new("bob".parse()?).with_suite(suite).with_sides(sides[1]);
+
+    // The first use of the paper's matrix streams it, and the later ones keep it.
+    let alice = alice.secret_key(&secret(1).into());
+    let alice = SecretKey::from_bytes(&alice.to_cbor())?;
+    let alice_public = alice.public_key_with(&secret(2).into());
+    let (bob, bob_public) = bob.generate_with(&secret(3).into(), &secret(4).into());
+    // Verifying branches on all that is published, so it shows that nothing there is still marked.
+    bob_public.verify_signature(b"message", &bob.sign_with(b"message", &secret(5).into()))?;
+
+    let at_bob = bob.derive(&alice_public)?;
+    // The first derivation loads the secret key, and the second may load the peer's.
+    for _ in 0..2 {
+        let at_alice = alice.derive(&bob_public)?;
         assert_eq!(at_alice, at_bob);
         use_secret(at_alice.key(b"context", 32)?.as_bytes());
-        use_secret(at_bob.file_key(b"header").as_bytes());
     }
+    use_secret(at_bob.file_key(b"header").as_bytes());
     Ok(())
 }
 

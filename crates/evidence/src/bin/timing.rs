@@ -1,9 +1,9 @@
 //! A statistical timing test in the manner of dudect (Reparaz, Balasch, Verbauwhede, 2017), for backends that valgrind
 //! cannot run.
 //!
-//! Usage: `timing BACKEND [SECONDS] [leak]`. Each operation is timed for that long on one fixed secret key and on random
-//! ones, in random order, and Welch's t-test compares the two. `leak` plants a leak in each operation, and the
-//! program then fails unless it finds them all.
+//! Usage: `timing BACKEND [SECONDS] [leak]`. Each operation of each lattice is timed for that long on one fixed secret key
+//! and on random ones, in random order, and Welch's t-test compares the two. `leak` plants a leak in each operation, and
+//! the program then fails unless it finds them all.
 
 use std::hint::black_box;
 use std::process::ExitCode;
@@ -29,9 +29,18 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let duration = Duration::from_secs(arguments.next().map_or(Ok(60), |seconds| seconds.parse())?);
     let is_leaky = arguments.next().is_some_and(|word| word == "leak");
 
-    swoosh_core::preload_matrix();
-    let spec = KeySpec::new("own".parse()?).with_suite(Suite::Swoosh).with_sides(Sides::Left);
-    let (_, peer) = KeySpec::new("peer".parse()?).with_suite(Suite::Swoosh).with_sides(Sides::Right).generate()?;
+    let mut is_as_expected = true;
+    for suite in [Suite::Swoosh, Suite::Ring8k, Suite::Ring16k] {
+        is_as_expected &= test_suite(suite, duration, is_leaky)?;
+    }
+    Ok(if is_as_expected { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints a verdict for each operation, and returns whether leaks were found just where they were planted.
+fn test_suite(suite: Suite, duration: Duration, is_leaky: bool) -> Result<bool, Box<dyn std::error::Error>> {
+    // One side is the quicker to sample. A ring key has both, whatever is asked for.
+    let spec = KeySpec::new("own".parse()?).with_suite(suite).with_sides(Sides::Left);
+    let (_, peer) = KeySpec::new("peer".parse()?).with_suite(suite).with_sides(Sides::Right).generate()?;
 
     // Each takes a seed and the size of its leak, prepares off the clock, and gives one sample.
     type Operation<'a> = &'a dyn Fn(&Seed, f64) -> Duration;
@@ -61,13 +70,13 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         }
         let t = largest_t(&mut samples);
         println!(
-            "{name:7} {:7} samples, largest |t| {t:6.1}  {}",
+            "{suite:8} {name:7} {:7} samples, largest |t| {t:6.1}  {}",
             samples.len(),
             if t > THRESHOLD { "LEAK" } else { "no leak seen" }
         );
         is_as_expected &= (t > THRESHOLD) == is_leaky;
     }
-    Ok(if is_as_expected { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(is_as_expected)
 }
 
 /// Times the operation, which is made to run longer by the share `leak`.
