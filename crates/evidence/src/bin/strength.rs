@@ -50,13 +50,14 @@ impl Lwe {
     }
 
     /// The least dimension d = n + m + 1, for m samples, in which the primal attack of Alkim, Ducas, Pöppelmann and
-    /// Schwabe succeeds with block size b. Success is σ√b ≤ δ^(2b − d − 1)·q^(m/d).
+    /// Schwabe succeeds with block size b. Success is σ√b ≤ δ^(2b − d)·q^(m/d). With the exponent 2b − d − 1,
+    /// which is also in use, the two larger controls need a block that is larger by one, and the other rows stay.
     fn attacked_dimension(&self, b: f64) -> Option<f64> {
         let log_delta = ((PI * b).powf(1.0 / b) * b / (2.0 * PI * E)).log2() / (2.0 * (b - 1.0));
         let log_length = (self.variance * b).log2() / 2.0;
         (1..=self.samples).find_map(|m| {
             let d = (self.dimension + m + 1) as f64;
-            (log_length <= log_delta * (2.0 * b - d - 1.0) + self.log_q * m as f64 / d).then_some(d)
+            (log_length <= log_delta * (2.0 * b - d) + self.log_q * m as f64 / d).then_some(d)
         })
     }
 
