@@ -19,7 +19,7 @@ suites=(swoosh-x25519 ring-8k-x25519 ring-16k-x25519)
 for suite in "${suites[@]}"; do
     mkdir "$work/$suite"
     for id in alice bob; do
-        "$swoosh" keygen "$id" --suite "$suite" -o "$work/$suite/$id.key" >/dev/null
+        "$swoosh" keygen "$id" --suite "$suite" -o "$work/$suite/$id.key" >/dev/null 2>&1
     done
     "$swoosh" derive --key "$work/$suite/bob.key" --peer "$work/$suite/alice.pub" -o "$work/$suite/expected"
 done
