@@ -26,18 +26,24 @@ done
 
 # Takes a CPU and the best backend that it has. Haswell has AVX2 without ADX.
 check() {
-    local emulated=(qemu-x86_64 -cpu "$1") derive suite report status=0
+    local emulated=(qemu-x86_64 -cpu "$1") derive keys suite report status=0
     for suite in "${suites[@]}"; do
-        derive=("$swoosh" derive --key "$work/$suite/alice.key" --peer "$work/$suite/bob.pub")
-        "${emulated[@]}" "${derive[@]}" 2>"$work/log" | cmp - "$work/$suite/expected"
+        keys=$work/$suite
+        # The emulated CPU verifies the host's proof, and then the host verifies the emulated CPU's.
+        derive=("$swoosh" derive --key "$keys/alice.key" --peer "$keys/bob.pub")
+        "${emulated[@]}" "${derive[@]}" 2>"$work/log" | cmp - "$keys/expected"
+        "${emulated[@]}" "$swoosh" pubkey --key "$keys/alice.key" 2>"$work/log" |
+            "$swoosh" derive --key "$keys/bob.key" --peer - | cmp - "$keys/expected"
     done
     SWOOSH_BACKEND=avx512 "${emulated[@]}" "${derive[@]}" 2>"$work/log" || status=$?
     [[ $status == 2 ]]
 
-    # One thread, or qemu's warnings and the tests' lines could break into each other.
-    if ! report=$("${emulated[@]}" "$vectors" --test-threads 1 testing::vectors:: backend::choice:: 2>&1) ||
+    # One thread, or qemu's warnings and the tests' lines could break into each other. The vectors' many proofs would
+    # take minutes here, and `cargo test` checks their bytes on each backend.
+    local tests=(--test-threads 1 testing::vectors:: backend::choice:: --skip keys_proofs_and_signatures)
+    if ! report=$("${emulated[@]}" "$vectors" "${tests[@]}" 2>&1) ||
         [[ $report != *"the default backend is $2"* ]] ||
-        ! grep --quiet "keys_proofs_and_signatures:.* $2 ran" <<<"$report"; then
+        ! grep --quiet "pairs:.* $2 ran" <<<"$report"; then
         echo "$report" >&2
         return 1
     fi
