@@ -7,7 +7,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use swoosh_core::{Fingerprint, KeyFile, MAX_FILE_LEN, Malformed, PublicKey, SealedKey, SecretKey, Seed, UnprovenKey};
-use swoosh_files::{read_bounded, text};
+use swoosh_os::{read_bounded, text};
 use swoosh_program::may_hold_secret;
 use zeroize::Zeroizing;
 

@@ -10,8 +10,8 @@ use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-pub(crate) use swoosh_files::printable;
-use swoosh_files::{StagedFile, Which};
+pub(crate) use swoosh_os::printable;
+use swoosh_os::{StagedFile, Which};
 
 pub(crate) use self::bulk::{Bulk, enlarge_pipe};
 pub(crate) use self::key_files::KeyFiles;

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use clap::{Args, ValueHint};
 use swoosh_core::{SealedKey, SecretKey};
-use swoosh_files::{printable, text};
+use swoosh_os::{printable, text};
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};

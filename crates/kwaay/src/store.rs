@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use subtle::ConstantTimeEq;
 use swoosh_core::internal::{Format, Item, Wiped, open, scrubbing_stack};
 use swoosh_core::{MAX_FILE_LEN, Malformed};
-use swoosh_files::{STAGED_PREFIX, StagedFile, read_bounded};
+use swoosh_os::{STAGED_PREFIX, StagedFile, read_bounded};
 use zeroize::Zeroizing;
 
 use crate::hash::hash;

@@ -16,7 +16,7 @@ use hyper::header::{CONNECTION, HeaderValue};
 use hyper::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use swoosh_files::printable;
+use swoosh_os::printable;
 use swoosh_registry::Hash;
 use swoosh_registry::log::SigningKey;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 
 use crate::error::{Error, Result};
 use crate::home::SECRET;

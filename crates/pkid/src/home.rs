@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 use swoosh_registry::log::{SigningKey, VerifyingKey};
 use swoosh_registry::{Admin, Hash, MAX_FILE_LEN, Registry, Token};
 use zeroize::Zeroizing;
@@ -217,9 +217,9 @@ impl Home {
 
 /// A small text file, however it was saved.
 pub(crate) fn read(path: &Path) -> Result<Zeroizing<String>> {
-    let bytes = File::open(path).and_then(|file| swoosh_files::read_bounded(file, MAX_FILE_LEN));
+    let bytes = File::open(path).and_then(|file| swoosh_os::read_bounded(file, MAX_FILE_LEN));
     match bytes.map_err(Error::io("read", path))? {
-        bytes if bytes.len() <= MAX_FILE_LEN => Ok(swoosh_files::text(&bytes)),
+        bytes if bytes.len() <= MAX_FILE_LEN => Ok(swoosh_os::text(&bytes)),
         _ => Err(Error::content(path, format_args!("it is larger than {} KiB", MAX_FILE_LEN >> 10))),
     }
 }

@@ -13,7 +13,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
-use swoosh_files::printable;
+use swoosh_os::printable;
 use swoosh_registry::Hash;
 use tokio_rustls::TlsAcceptor;
 use zeroize::Zeroizing;

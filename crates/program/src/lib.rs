@@ -11,7 +11,7 @@ use clap::error::{ContextKind, ContextValue};
 pub use completions::Completions;
 pub use man::Man;
 use swoosh_core::Backend;
-use swoosh_files::printable;
+use swoosh_os::printable;
 
 /// Names the backend to use in place of the fastest.
 pub const BACKEND_VARIABLE: &str = "SWOOSH_BACKEND";

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Command, ValueHint};
 use clap_mangen::roff::{Roff, roman};
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 
 /// Write the man pages of this program and of each of its commands
 #[derive(clap::Args)]

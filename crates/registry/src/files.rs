@@ -208,7 +208,7 @@ fn parse<T: DeserializeOwned>(
     if bytes.len() > MAX_FILE_LEN {
         return Err(not_one(&format!("it is larger than {} KiB", MAX_FILE_LEN >> 10)));
     }
-    let text = swoosh_files::text(bytes);
+    let text = swoosh_os::text(bytes);
     let document = match text.trim() {
         "" => return Err(not_one("it is empty")),
         text if text.starts_with('<') => return Err(not_one("it is a web page")),

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::PathBuf;
 
 use swoosh_core::SecretKey;
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 use zeroize::Zeroizing;
 
 use super::KeyOption;

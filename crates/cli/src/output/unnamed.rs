@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, linkat};
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 
 pub(super) struct UnnamedFile {
     file: File,

@@ -27,7 +27,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use sled::Batch;
 use swoosh_core::Fingerprint;
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Entry, Log};
 
@@ -81,7 +81,7 @@ impl Embedded {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Err(damaged("store/format is missing")),
             format => format?,
         };
-        match swoosh_files::text(&swoosh_files::read_bounded(format.try_clone()?, 64)?).trim().parse() {
+        match swoosh_os::text(&swoosh_os::read_bounded(format.try_clone()?, 64)?).trim().parse() {
             Ok(FORMAT) => {}
             Ok(other) => return Err(StoreError::Format(other)),
             Err(_) => return Err(damaged("store/format does not hold a number")),

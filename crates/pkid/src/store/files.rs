@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use swoosh_files::StagedFile;
+use swoosh_os::StagedFile;
 use swoosh_registry::Hash;
 use swoosh_registry::log::Log;
 
@@ -36,7 +36,7 @@ impl Files {
         match File::open(self.path(name)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
             // These bytes are public, so they are taken out of the buffer that would wipe them.
-            file => Ok(Some(std::mem::take(&mut *swoosh_files::read_bounded(file?, swoosh_core::MAX_FILE_LEN)?))),
+            file => Ok(Some(std::mem::take(&mut *swoosh_os::read_bounded(file?, swoosh_core::MAX_FILE_LEN)?))),
         }
     }
 

@@ -230,7 +230,7 @@ fn read_key(id: &Id, file: &[u8]) -> Result<UnprovenKey> {
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_str(&swoosh_files::text(body))
+    serde_json::from_str(&swoosh_os::text(body))
         .map_err(|fault| Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not the expected JSON: {fault}")))
 }
 

@@ -47,7 +47,7 @@ impl<'a> Named<'a> {
     /// Takes the public keys and the hellos in a file. A text may hold several, and one that was skipped would be lost.
     fn add(&mut self, path: &'a Path) -> Result<()> {
         let bytes = input::read_file(path)?;
-        let text = swoosh_files::text(&bytes);
+        let text = swoosh_os::text(&bytes);
         let mut parts: Vec<_> =
             text.match_indices("-----BEGIN SWOOSH ").map(|(at, _)| &text.as_bytes()[at..]).collect();
         if parts.len() < 2 || bytes.len() > MAX_FILE_LEN {

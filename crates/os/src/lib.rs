@@ -1,4 +1,4 @@
-//! The handling of files and text that the swoosh programs share. It is internal, and has no stable interface.
+//! What the swoosh programs ask of the operating system. It is internal, and has no stable interface.
 
 mod staged;
 
