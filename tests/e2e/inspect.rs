@@ -26,3 +26,40 @@ fn shows_only_the_public_facts_of_a_secret_key() {
     let fingerprint = ALICE.public.fingerprint();
     assert_eq!(words, format!("type secret key id alice suite swoosh-x25519 sides left fingerprint {fingerprint}"));
 }
+
+#[test]
+fn knows_the_sample_of_every_format() {
+    let sandbox = Sandbox::empty();
+    let samples = [
+        ("encrypted-v1.pem", "swoosh-encrypted-file"),
+        ("exported-v1.log", "swoosh-exported-log"),
+        ("invite-v1.toml", "swoosh-invite"),
+        ("kem-ciphertext-v1.cbor", "swoosh-kem-ciphertext"),
+        ("registry-v1.backup", "swoosh-backup"),
+        ("registry-v1.toml", "swoosh-registry"),
+        ("revocation-v1.json", "swoosh-revocation"),
+        ("session-prekey-v1.cbor", "swoosh-session-prekey"),
+        ("state-v1.sqlite", "swoosh-client-state"),
+    ];
+    for (name, expected) in samples {
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name);
+        sandbox.write("file", std::fs::read(path).unwrap());
+        assert_eq!(sandbox.run("inspect file --json").json()["type"], expected);
+        sandbox.run("verify file").fails(3, "where a Swoosh key belongs");
+    }
+}
+
+#[test]
+fn knows_every_file_of_a_registry_and_shows_no_secret() {
+    let sandbox = Sandbox::empty();
+    let mut init = std::process::Command::new(env!("CARGO_BIN_EXE_swoosh-pkid"));
+    assert!(init.args(["init", "--dir"]).arg(sandbox.path("registry")).output().unwrap().status.success());
+    let token = String::from_utf8(sandbox.read("registry/admin.token")).unwrap();
+    let listing = sandbox.shell("find registry -type f").text();
+    assert!(listing.lines().count() > 10);
+    for file in listing.lines() {
+        let description = sandbox.run(&format!("inspect {file}")).text();
+        assert!(description.starts_with("type ") && !description.contains(token.trim()), "{file}");
+    }
+    assert_eq!(sandbox.run("inspect registry/pkid.toml --json").json(), json!({"type": "swoosh-pkid-settings"}));
+}

@@ -21,6 +21,7 @@ mod output;
 mod passphrase;
 mod passwd;
 mod prompt;
+mod reading;
 mod registry_files;
 mod ring;
 mod session;

@@ -5,6 +5,7 @@ mod kem;
 mod kinds;
 mod registry;
 mod session;
+mod text;
 
 use std::io;
 use std::path::Path;
@@ -15,7 +16,6 @@ use swoosh_kem::Scheme;
 use swoosh_program::print_line;
 use swoosh_registry::Error as RegistryError;
 
-pub(crate) use self::kinds::type_found;
 use crate::{input, output, passphrase};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -335,7 +335,10 @@ fn hint_for_malformed(fault: &Malformed) -> &'static str {
         Malformed::PublicKeyFound => "use your own .key file",
         Malformed::UnknownVersion(_) | Malformed::UnknownSuite(_) | Malformed::UnknownType(_) => "upgrade swoosh",
         Malformed::Damaged => "restore the file from a backup",
-        Malformed::WebPage => "download the file itself, not the page that shows it",
+        Malformed::WebPage => text::WEB_PAGE,
+        Malformed::OutOfPlace { .. } => text::OUT_OF_PLACE,
+        Malformed::BareBase64 { .. } => text::BARE_BASE64,
+        Malformed::ConvertedAsText => text::CONVERTED,
         Malformed::TooLarge => "check the file's name",
         Malformed::NotAKey | Malformed::ForeignKey => {
             "check the file's name; `swoosh keygen` makes the keys that swoosh reads"

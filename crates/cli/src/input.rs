@@ -11,6 +11,7 @@ use swoosh_os::{read_bounded, text};
 use swoosh_program::may_hold_secret;
 use zeroize::Zeroizing;
 
+use crate::blocks;
 use crate::error::{Error, Result};
 
 const STDIN: &str = "-";
@@ -78,18 +79,25 @@ impl LockedKey {
 }
 
 pub(crate) fn locked_key(path: &Path) -> Result<LockedKey> {
-    locked_key_and_blocks(path).map(|(key, _)| key)
+    let bytes = read_secret(path, MAX_FILE_LEN)?;
+    let key = parse_locked_key(path, &bytes)?;
+    blocks::warn_of_all_but_the_first(&name(path), &bytes);
+    Ok(key)
 }
 
 /// Also counts the file's PEM blocks, of which a binary file has none.
 pub(crate) fn locked_key_and_blocks(path: &Path) -> Result<(LockedKey, usize)> {
     let bytes = read_secret(path, MAX_FILE_LEN)?;
-    let key = KeyFile::from_bytes(&bytes).and_then(|file| match file {
+    Ok((parse_locked_key(path, &bytes)?, blocks::of(&bytes).len()))
+}
+
+fn parse_locked_key(path: &Path, bytes: &[u8]) -> Result<LockedKey> {
+    let key = KeyFile::from_bytes(bytes).and_then(|file| match file {
         KeyFile::Secret(key) => Ok(LockedKey::Plain(key)),
         KeyFile::Sealed(key) => Ok(LockedKey::Sealed(key)),
         _ => Err(Malformed::PublicKeyFound.into()),
     });
-    Ok((key.map_err(|cause| Error::about(name(path), cause))?, text(&bytes).matches("-----BEGIN ").count()))
+    key.map_err(|cause| Error::unreadable_key(&name(path), bytes, cause))
 }
 
 /// Reads a public key and verifies its proof.
@@ -98,7 +106,10 @@ pub(crate) fn public_key(path: &Path) -> Result<PublicKey> {
 }
 
 pub(crate) fn unproven_key(path: &Path) -> Result<UnprovenKey> {
-    UnprovenKey::from_bytes(&read_file(path)?).map_err(|cause| Error::about(name(path), cause))
+    let bytes = read_file(path)?;
+    let key = UnprovenKey::from_bytes(&bytes).map_err(|cause| Error::unreadable_key(&name(path), &bytes, cause))?;
+    blocks::warn_of_all_but_the_first(&name(path), &bytes);
+    Ok(key)
 }
 
 pub(crate) fn seed(path: &Path) -> Result<Seed> {

@@ -4,10 +4,12 @@
 //! hold the rules that all commands share, and no command prints or exits by itself. `registry` and `peer` hold the
 //! options by which commands reach a registry and name the other party.
 
+mod blocks;
 mod commands;
 mod cores;
 mod error;
 mod input;
+mod kind;
 mod output;
 mod passphrase;
 mod peer;

@@ -1,5 +1,8 @@
 //! What can go wrong, sorted by whose fault it is. No message quotes a secret.
 
+use swoosh_base::CONVERTED_MESSAGE;
+use swoosh_base::pem::Stray;
+
 use crate::{Backend, DerivedKey, Id, MAX_FILE_LEN, SealedKey};
 
 /// Any failure of this crate.
@@ -75,6 +78,12 @@ pub enum Malformed {
     Damaged,
     #[error("the key has the field {0:?}, which its suite does not allow")]
     FieldOfAnotherSuite(&'static str),
+    #[error("{}", Stray { line: *line, column: *column, character: *character })]
+    OutOfPlace { line: u64, column: u64, character: char },
+    #[error("there is no BEGIN line, but line {line} looks like base64")]
+    BareBase64 { line: u64 },
+    #[error("{CONVERTED_MESSAGE}")]
+    ConvertedAsText,
 }
 
 /// Why a well-formed key or a signature is refused.
@@ -123,7 +132,7 @@ pub enum ProofCheck {
 pub enum Usage {
     #[error("an id has 1 to {} characters", Id::MAX_LEN)]
     IdLength,
-    #[error("an id cannot contain {0:?}; it is made of a-z, 0-9 and . _ @ + -")]
+    #[error("an id cannot contain {}; it is made of a-z, 0-9 and . _ @ + -", unmistakable(*.0))]
     IdCharacter(char),
     #[error("an id starts with a letter or digit, not {0:?}")]
     IdStart(char),
@@ -141,4 +150,13 @@ pub enum Usage {
     PassphraseLength,
     #[error("a derived key has {min} to {max} bytes, not {0}", min = DerivedKey::MIN_LEN, max = DerivedKey::MAX_LEN)]
     KeyLength(usize),
+}
+
+/// Shows a character so that it cannot be taken for an ASCII one that looks like it.
+fn unmistakable(character: char) -> String {
+    if character.is_ascii() {
+        format!("{character:?}")
+    } else {
+        format!("{character:?}, which is U+{:04X} and not ASCII", u32::from(character))
+    }
 }

@@ -1,8 +1,8 @@
 //! What the project's other crates share with this one. **It is no part of the interface**, and changes without notice.
 
 use crate::SecretKey;
-pub use crate::file::container::{Fields, Item, excerpt};
-pub use crate::file::format::{Format, open};
+pub use crate::file::container::{Fields, Item, excerpt, is_binary};
+pub use crate::file::format::{Format, open, type_name};
 pub use crate::secret::{Wiped, declassified, declassify, fill_random, scrubbing_shallow_stack, scrubbing_stack};
 use crate::stream::Xof256;
 

@@ -6,8 +6,8 @@ use swoosh_core::Fingerprint;
 
 use crate::Error;
 
-/// The zero byte makes tools treat the file as binary.
-pub(crate) const MAGIC: &[u8; 12] = b"swoosh-file\0";
+/// How a binary file starts. The zero byte makes tools treat it as binary.
+pub const MAGIC: &[u8; 12] = b"swoosh-file\0";
 const VERSION: u8 = 1;
 
 /// The two keys of a file.

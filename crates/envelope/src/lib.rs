@@ -10,7 +10,9 @@ mod tests;
 
 use std::io::{self, Cursor, Read, Write};
 
-pub use header::Header;
+pub use header::{Header, MAGIC};
+use swoosh_base::pem::{Fault, Stray};
+use swoosh_base::{CONVERTED_MESSAGE, SAMPLE_LEN, was_converted_as_text};
 use swoosh_core::{Fingerprint, PublicKey, SecretKey};
 
 /// Why a file could not be encrypted or decrypted.
@@ -33,8 +35,18 @@ pub enum Error {
     CutShort,
     #[error("the text between the BEGIN and END lines is damaged")]
     Armor,
+    #[error("{0}")]
+    OutOfPlace(Stray),
+    #[error("there is no BEGIN line, but line {line} looks like base64")]
+    BareBase64 { line: u64 },
+    #[error("{CONVERTED_MESSAGE}")]
+    ConvertedAsText,
+    #[error("this is a web page")]
+    WebPage,
     #[error("there is more after the END line")]
     Extended,
+    #[error("there is more after the END line, on line {line}")]
+    TextAfterEnd { line: u64 },
     #[error("the file was encrypted for the key {0}")]
     OtherRecipient(Fingerprint),
     #[error("the file claims to be from the key {0}, which is not the peer's")]
@@ -48,10 +60,27 @@ pub enum Error {
 impl Error {
     /// The armor's reader sends its own errors through `io::Error`.
     fn reading(cause: io::Error) -> Self {
-        cause.downcast().unwrap_or_else(|cause: io::Error| match cause.downcast::<base64::DecodeError>() {
-            Ok(_) => Self::Armor,
+        cause.downcast().unwrap_or_else(|cause: io::Error| match cause.downcast::<Fault>() {
+            Ok(fault) => fault.into(),
             Err(cause) => Self::Read(cause),
         })
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Io(cause) => Self::Read(cause),
+            Fault::Empty => Self::Empty,
+            Fault::NoBlock | Fault::ForeignKey => Self::NotEncrypted,
+            Fault::WebPage => Self::WebPage,
+            Fault::BareBase64(line) => Self::BareBase64 { line },
+            Fault::ConvertedBinary => Self::ConvertedAsText,
+            Fault::OutOfPlace(stray) => Self::OutOfPlace(stray),
+            Fault::CutShort => Self::CutShort,
+            Fault::Base64 | Fault::Label => Self::Armor,
+            Fault::TooMuchAfter => Self::Extended,
+        }
     }
 }
 
@@ -88,20 +117,39 @@ fn encrypt_salted(
 /// An encrypted file whose header has been read. Nothing in it is authentic yet.
 pub struct Envelope<'a> {
     header: Header,
-    body: Box<dyn Read + 'a>,
+    body: Body<'a>,
+}
+
+/// The bytes of a file, from either form.
+enum Body<'a> {
+    Binary(Box<dyn Read + 'a>),
+    Armored(Box<armor::Block<Box<dyn Read + 'a>>>),
+}
+
+impl Read for Body<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::Binary(input) => input.read(out),
+            Self::Armored(block) => block.read(out),
+        }
+    }
 }
 
 impl<'a> Envelope<'a> {
     /// Reads the header of a file in either form.
     pub fn open(mut input: impl Read + 'a) -> Result<Self, Error> {
         let mut start = Vec::new();
-        input.by_ref().take(header::MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::Read)?;
+        input.by_ref().take(SAMPLE_LEN as u64).read_to_end(&mut start).map_err(Error::Read)?;
         if start.is_empty() {
             return Err(Error::Empty);
         }
-        let is_binary = header::MAGIC.starts_with(&start);
-        let input = Cursor::new(start).chain(input);
-        let mut body: Box<dyn Read> = if is_binary { Box::new(input) } else { Box::new(armor::read(input)?) };
+        let is_binary = start.starts_with(MAGIC) || MAGIC.starts_with(&start);
+        if is_binary && was_converted_as_text(&start) {
+            return Err(Error::ConvertedAsText);
+        }
+        let input: Box<dyn Read> = Box::new(Cursor::new(start).chain(input));
+        let mut body =
+            if is_binary { Body::Binary(input) } else { Body::Armored(Box::new(armor::Block::find(input)?)) };
         Ok(Self { header: Header::read(&mut body)?, body })
     }
 
@@ -111,7 +159,14 @@ impl<'a> Envelope<'a> {
     }
 
     /// Writes each chunk once it has proved authentic. After an error, `output` has had a prefix of the plaintext.
-    pub fn decrypt(mut self, recipient: &SecretKey, sender: &PublicKey, mut output: impl Write) -> Result<(), Error> {
+    ///
+    /// Returns the number of other PEM blocks in the text, which it has passed over.
+    pub fn decrypt(
+        mut self,
+        recipient: &SecretKey,
+        sender: &PublicKey,
+        mut output: impl Write,
+    ) -> Result<usize, Error> {
         // Both ends derive one secret, so it is these two checks that stop a file from being reflected to its sender.
         if self.header.recipient != recipient.fingerprint() {
             return Err(Error::OtherRecipient(self.header.recipient));
@@ -119,6 +174,10 @@ impl<'a> Envelope<'a> {
         if self.header.sender != sender.fingerprint() {
             return Err(Error::OtherSender(self.header.sender));
         }
-        body::open(&recipient.derive(sender)?.file_key(&self.header.to_bytes()), &mut self.body, &mut output)
+        body::open(&recipient.derive(sender)?.file_key(&self.header.to_bytes()), &mut self.body, &mut output)?;
+        Ok(match self.body {
+            Body::Binary(_) => 0,
+            Body::Armored(block) => block.other_blocks(),
+        })
     }
 }

@@ -73,7 +73,7 @@ fn armored(len: usize) -> String {
 
 fn opened(file: impl Read) -> Result<Vec<u8>, Error> {
     let mut plaintext = Vec::new();
-    Envelope::open(file)?.decrypt(&BOB.secret, &ALICE.public, &mut plaintext).map(|()| plaintext)
+    Envelope::open(file)?.decrypt(&BOB.secret, &ALICE.public, &mut plaintext).map(|_| plaintext)
 }
 
 #[track_caller]
@@ -204,10 +204,11 @@ fn damaged_armor_is_refused() {
         altered[index] = if altered[index] == b'B' { b'C' } else { b'B' };
         assert!(!matches!(refusal(altered), Error::Read(_)), "{index}");
     }
-    assert!(matches!(refusal(text.replace("\n-----END", "\n!!!!\n-----END")), Error::Armor));
-    assert!(matches!(refusal(text.replace("\n-----END", "\nAAAA\n-----END")), Error::Armor));
+    assert!(matches!(refusal(text.replace("\n-----END", "\n!!!!\n-----END")), Error::OutOfPlace(_)));
+    assert!(matches!(refusal(text.replace("\n-----END", "\nAAAA\n-----END")), Error::OutOfPlace(_)));
     assert!(matches!(refusal(text.replace("END SWOOSH", "END OTHER")), Error::Armor));
-    for extended in [format!("{text}x"), text.repeat(2), format!("Two files:\n{text}{text}")] {
+    assert!(matches!(refusal(format!("{text}x")), Error::TextAfterEnd { line: 7 }));
+    for extended in [text.repeat(2), format!("Two files:\n{text}{text}")] {
         assert!(matches!(refusal(extended), Error::Extended));
     }
     assert!(matches!(opened(text.as_bytes().chain(io::repeat(b' '))), Err(Error::Extended)));

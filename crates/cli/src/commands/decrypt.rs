@@ -12,7 +12,7 @@ use self::screen::Screen;
 use self::sender::SenderOptions;
 use super::transfer::{Keys, TransferOptions};
 use crate::KEY_FILE_VARIABLE;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, warn};
 use crate::input::{self, Inputs};
 use crate::output::{Access, Content};
 use crate::passphrase::Unlock;
@@ -73,7 +73,10 @@ impl Decrypt {
         };
         let names = format!("{} and the key of {}", input::name(path), sender.id());
         let keys = Keys { names, own: secret.spec(), peer: sender.spec() };
-        outcome.map_err(|cause| self.transfer.failure(cause, &output, keys))?;
+        let other_blocks = outcome.map_err(|cause| self.transfer.failure(cause, &output, keys))?;
+        if other_blocks > 0 {
+            warn(&format!("{}: passed over {other_blocks} PEM block(s) beside the encrypted one", input::name(file)));
+        }
         output.commit()
     }
 }

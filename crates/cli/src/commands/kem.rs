@@ -11,6 +11,7 @@ use clap::{Args, Subcommand};
 use swoosh_core::MAX_FILE_LEN;
 use swoosh_kem::{Kind, Scheme};
 
+use crate::blocks;
 use crate::error::{Error, Result};
 use crate::input;
 
@@ -79,6 +80,7 @@ impl SchemeOptions {
             None => from_file(&bytes),
         };
         let content = content.map_err(|cause| Error::kem(input::name(path), kind, cause))?;
+        blocks::warn_of_all_but_the_first(&input::name(path), &bytes);
         match (self.scheme, scheme_of(&content)) {
             (Some(expected), found) if expected != found => {
                 Err(Error::OtherScheme { name: input::name(path), found, expected })

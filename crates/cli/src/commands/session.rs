@@ -10,6 +10,7 @@ use std::path::Path;
 use clap::{Args, Subcommand};
 use swoosh_kwaay::PrekeyStore;
 
+use crate::blocks;
 use crate::error::{Error, Result};
 use crate::input;
 use crate::registry::places;
@@ -54,6 +55,8 @@ fn prekeys() -> Result<PrekeyStore> {
 }
 
 fn read_offer(path: &Path) -> Result<swoosh_kwaay::Offer> {
-    swoosh_kwaay::Offer::from_bytes(&input::read_file(path)?)
+    let bytes = input::read_file(path)?;
+    blocks::warn_of_all_but_the_first(&input::name(path), &bytes);
+    swoosh_kwaay::Offer::from_bytes(&bytes)
         .map_err(|cause| Error::session_file(input::name(path), "a session offer", cause))
 }

@@ -3,31 +3,13 @@
 use swoosh_core::Malformed;
 
 use super::Error;
-
-/// Each type of file, what it is, and what to do with it.
-const KINDS: [(&str, &str, &str); 9] = [
-    ("swoosh-public-key", "a Swoosh public key", "it goes with --peer, in any command but `kem`"),
-    ("swoosh-secret-key", "a Swoosh secret key", "it goes with --key, in any command but `kem`; never share it"),
-    ("swoosh-sealed-key", "a Swoosh secret key", "it goes with --key, in any command but `kem`; never share it"),
-    ("swoosh-kem-public-key", "a KEM public key", "it goes with `swoosh kem encaps --peer`"),
-    ("swoosh-kem-secret-key", "a KEM secret key", "it goes with `swoosh kem decaps --key`; never share it"),
-    ("swoosh-kem-ciphertext", "a KEM ciphertext", "`swoosh kem decaps` opens it"),
-    ("swoosh-session-offer", "a session offer", "it goes with `swoosh session start --offer`"),
-    ("swoosh-session-hello", "a session hello", "`swoosh session accept` opens it"),
-    ("swoosh-session-prekey", "the secret of a session offer", "leave it in the state directory; never copy it"),
-];
-
-/// The type that a reader found and does not take. A PEM label is the type in capitals.
-pub(crate) fn type_found(fault: &Malformed) -> Option<String> {
-    let Malformed::UnknownType(found) = fault else { return None };
-    Some(found.to_ascii_lowercase().replace(' ', "-"))
-}
+use crate::kind::FileKind;
 
 /// The error for a file that should have been `expected`, if `fault` shows it to be of another type of ours.
 pub(super) fn misplaced(name: &str, expected: &'static str, fault: &Malformed) -> Option<Error> {
-    let found = type_found(fault)?;
-    let &(_, found, hint) = KINDS.iter().find(|(type_name, ..)| *type_name == found)?;
-    Some(Error::Misplaced { name: name.into(), found, expected, hint })
+    let Malformed::UnknownType(found) = fault else { return None };
+    let facts = FileKind::named(found)?.facts();
+    Some(Error::Misplaced { name: name.into(), found: facts.description, expected, hint: facts.advice })
 }
 
 /// The error for any `fault` of a file that is not meant to be a Swoosh key. `hint` serves if it is not ours at all.
@@ -35,5 +17,26 @@ pub(super) fn malformed(name: String, expected: &'static str, hint: &'static str
     match fault {
         Malformed::NotAKey | Malformed::ForeignKey => Error::NotA { name, expected, hint },
         _ => misplaced(&name, expected, &fault).unwrap_or(Error::Core { subject: name, cause: fault.into() }),
+    }
+}
+
+impl Error {
+    /// The error for `bytes` that were not the Swoosh key that they should be. It names any other file of ours.
+    pub(crate) fn unreadable_key(name: &str, bytes: &[u8], cause: swoosh_core::Error) -> Self {
+        let is_no_key = matches!(
+            cause,
+            swoosh_core::Error::Malformed(Malformed::NotAKey | Malformed::ForeignKey | Malformed::BareBase64 { .. })
+        );
+        // The reader's own words are better for the kinds that other tools write too.
+        let is_ours = |kind: &FileKind| !matches!(kind, FileKind::Certificate | FileKind::TlsKey | FileKind::HexValue);
+        match FileKind::of(bytes).filter(|kind| is_no_key && is_ours(kind)).map(FileKind::facts) {
+            Some(facts) => Self::Misplaced {
+                name: name.into(),
+                found: facts.description,
+                expected: "a Swoosh key",
+                hint: facts.advice,
+            },
+            None => Self::about(name, cause),
+        }
     }
 }

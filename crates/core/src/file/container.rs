@@ -20,7 +20,7 @@ const TAG_HEADS: [&[u8]; 3] = [&[0xd9, 0xd9, 0xf7], &[0xda, 0, 0, 0xd9, 0xf7], &
 const MAX_FIELDS: usize = 32;
 
 /// Whether `bytes` start with a map or with the tag, at any width. No valid UTF-8 or byte-order mark starts so.
-pub(super) fn is_binary(bytes: &[u8]) -> bool {
+pub fn is_binary(bytes: &[u8]) -> bool {
     matches!(bytes, [0xa0..=0xbf, ..] | [0xd9] | [0xd9, 0xd9, ..] | [0xda | 0xdb, 0, ..])
 }
 
@@ -107,6 +107,10 @@ impl Fields {
             fields.fault.get_or_insert(Malformed::TrailingBytes);
         }
         Ok(fields)
+    }
+
+    pub(super) fn is_well_formed(&self) -> bool {
+        self.fault.is_none()
     }
 
     /// Takes a required text.

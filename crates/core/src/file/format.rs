@@ -34,7 +34,12 @@ pub fn open(bytes: &[u8], formats: &[Format]) -> Result<(Format, Fields), Malfor
         return Err(Malformed::TooLarge);
     }
     let (label, mut fields) = if container::is_binary(bytes) {
-        (None, Fields::parse(bytes)?)
+        let fields = Fields::parse(bytes);
+        // Only a file that is faulty anyway is searched, so that no branch depends on the secret in a whole one.
+        if !fields.as_ref().is_ok_and(Fields::is_well_formed) && swoosh_base::was_converted_as_text(bytes) {
+            return Err(Malformed::ConvertedAsText);
+        }
+        (None, fields?)
     } else {
         let (label, body) = pem::decode(bytes, formats.iter().map(|format| format.pem_label))?;
         (Some(label), Fields::parse(&body)?)
@@ -47,4 +52,9 @@ pub fn open(bytes: &[u8], formats: &[Format]) -> Result<(Format, Fields), Malfor
         _ if label.is_some_and(|label| label != format.pem_label) => Err(Malformed::Label),
         _ => Ok((format, fields)),
     }
+}
+
+/// The field `type` of a binary file, if it can be read that far.
+pub fn type_name(bytes: &[u8]) -> Option<String> {
+    Fields::parse(bytes).ok()?.text("type").ok()
 }

@@ -96,7 +96,8 @@ fn a_wrong_file_is_named() {
     assert_refused("-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----", Malformed::ForeignKey);
     assert_refused(KEY.to_pem().replace("SECRET", "PUBLIC"), Malformed::Label);
     assert_refused(KEY.to_pem().replace("END SWOOSH SECRET", "END SWOOSH PUBLIC"), Malformed::Label);
-    assert_refused(KEY.to_pem().replace("2dn3", "2d?3"), Malformed::Base64);
+    assert_refused(KEY.to_pem().replace("2dn3", "2d?3"), Malformed::OutOfPlace { line: 2, column: 3, character: '?' });
+    assert_refused(KEY.to_pem().replace("2dn3", "2d3"), Malformed::Base64);
     assert_refused(vec![0xa0; MAX_FILE_LEN + 1], Malformed::TooLarge);
     assert_eq!(UnprovenKey::from_bytes(&KEY.to_cbor()).unwrap_err(), Malformed::SecretKeyFound.into());
     assert_eq!(SecretKey::from_bytes(&PUBLIC_FILE).unwrap_err(), Malformed::PublicKeyFound.into());
@@ -235,8 +236,8 @@ fn hostile_files_take_bounded_memory() {
     ];
     for file in files {
         let usage = allocation_counter::measure(|| assert!(KeyFile::from_bytes(&file).is_err()));
-        // The counter sees the old and the new buffer together while one grows.
-        assert!(usage.bytes_max as usize <= file.len() * 3 / 2 + 1024, "{:02x?}: {usage:?}", &file[..8]);
+        // The counter sees the old and the new buffer together while one grows. Reading text takes fixed buffers.
+        assert!(usage.bytes_max as usize <= file.len() * 3 / 2 + (128 << 10), "{:02x?}: {usage:?}", &file[..8]);
     }
 }
 

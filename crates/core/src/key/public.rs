@@ -69,9 +69,18 @@ impl fmt::Debug for UnprovenKey {
 pub struct PublicKey(pub(crate) UnprovenKey);
 
 impl PublicKey {
-    /// Checks a [signature](crate::SecretKey::sign) by this key on `message`.
+    /// Checks a signature that this key made on `message` with [`sign_in_context`](crate::SecretKey::sign_in_context).
+    pub fn verify_in_context(&self, context: &[u8], message: &[u8], signature: &[u8]) -> Result<(), Error> {
+        self.verify_for(Purpose::SignatureInContext { context, message }, signature)
+    }
+
+    /// Checks a signature that this key made on `message` with [`sign`](crate::SecretKey::sign). Applications should use
+    /// [`verify_in_context`](Self::verify_in_context).
     pub fn verify_signature(&self, message: &[u8], signature: &[u8]) -> Result<(), Error> {
-        let purpose = Purpose::Signature(message);
+        self.verify_for(Purpose::Signature(message), signature)
+    }
+
+    fn verify_for(&self, purpose: Purpose<'_>, signature: &[u8]) -> Result<(), Error> {
         let verdict = with_kernels!(|kernels| proof::verify(kernels, &self.0.parts, purpose, signature));
         Ok(verdict.map_err(Refusal::Signature)?)
     }

@@ -53,8 +53,36 @@ impl SecretKey {
         self.material.proven_key(entropy)
     }
 
-    /// Signs `message` with the key's proof system. A signature has 52 to 65 KB, and rests on the lattice alone, in
-    /// every suite. Start the message with a label of your own: the registry's start with `rotate` and `revoke`.
+    /// Signs `message` for the use that `context` names, such as `b"example.org release notes"`.
+    ///
+    /// The signature verifies with [`PublicKey::verify_in_context`] under this context only. Whatever the two arguments
+    /// are, it never passes for a key's proof, a rotation, a revocation, a session's certificate, or any other signature
+    /// of [`sign`](Self::sign). It is made with the key's proof system, has 52 to 65 KB, and rests on the lattice alone, in
+    /// every suite.
+    ///
+    /// ```
+    /// use swoosh_core::{KeySpec, Suite};
+    ///
+    /// let (secret, public) = KeySpec::new("alice".parse()?).with_suite(Suite::Ring8kX25519).generate()?;
+    /// let signature = secret.sign_in_context(b"example.org orders", b"two apples")?;
+    /// public.verify_in_context(b"example.org orders", b"two apples", &signature)?;
+    /// assert!(public.verify_in_context(b"example.org refunds", b"two apples", &signature).is_err());
+    /// # Ok::<(), swoosh_core::Error>(())
+    /// ```
+    pub fn sign_in_context(&self, context: &[u8], message: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.sign_in_context_with(context, message, &Entropy::random()?))
+    }
+
+    /// [`sign_in_context`](Self::sign_in_context) with the caller's randomness.
+    pub fn sign_in_context_with(&self, context: &[u8], message: &[u8], entropy: &Entropy) -> Vec<u8> {
+        self.material.prove(Purpose::SignatureInContext { context, message }, entropy).1
+    }
+
+    /// Signs `message` as swoosh's own protocols do. **Applications should use
+    /// [`sign_in_context`](Self::sign_in_context).**
+    ///
+    /// Rotations, revocations and the certificates of sessions are signatures of this kind. So whoever can choose what you
+    /// sign here can revoke your key, or replace it with their own.
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
         Ok(self.sign_with(message, &Entropy::random()?))
     }

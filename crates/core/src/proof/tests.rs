@@ -12,6 +12,7 @@ use crate::key::KeyMaterial;
 use crate::lattice::Folded;
 use crate::lattice::paper::fold::LIMB_BITS;
 use crate::small_field::{Fp, dot};
+use crate::stream::Xof256;
 use crate::testing::vectors::{assert_hex, assert_starts, inputs, list, of_all_suites};
 use crate::testing::{on_each_backend, spec};
 use crate::{Sides, Suite};
@@ -89,6 +90,15 @@ fn steps_match_the_vectors() {
             assert_hex(&transcript.hash, &expected["h5"]);
         }
     });
+}
+
+/// Stored signatures depend on these bytes.
+#[test]
+fn a_context_enters_the_statement_after_its_length() {
+    let shape = Shape::new(&spec("a", Suite::Ring8k, Sides::Both));
+    let purpose = Purpose::SignatureInContext { context: b"use", message: b"text" };
+    let expected: [u8; 32] = Xof256::new("proof statement").hash(&[&[7; 32], b"\x02\x03\0\0\0\0\0\0\0usetext"]);
+    assert_eq!(Transcript::new(shape, [7; 32].into(), purpose).hash, expected);
 }
 
 #[test]

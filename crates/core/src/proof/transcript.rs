@@ -27,6 +27,7 @@ static QUERY_CHALLENGE: Xof128 = Xof128::new("proof query challenge");
 pub(crate) enum Purpose<'a> {
     Key,
     Signature(&'a [u8]),
+    SignatureInContext { context: &'a [u8], message: &'a [u8] },
 }
 
 /// Each method takes the prover's next message and gives the next challenge.
@@ -41,6 +42,10 @@ impl Transcript {
         let hash = match purpose {
             Purpose::Key => STATEMENT.hash(&[fingerprint.as_bytes(), &[0]]),
             Purpose::Signature(message) => STATEMENT.hash(&[fingerprint.as_bytes(), &[1], message]),
+            Purpose::SignatureInContext { context, message } => {
+                let context_len = (context.len() as u64).to_le_bytes();
+                STATEMENT.hash(&[fingerprint.as_bytes(), &[2], &context_len, context, message])
+            }
         };
         Self { shape, hash }
     }

@@ -64,7 +64,7 @@ serde_as_text!(Id);
 
 /// The hash of a public key with its id, suite and sides, but without its proof.
 ///
-/// It is shown as 64 lower-case hex digits, and parsed in either case.
+/// It is shown as 64 lower-case hex digits, and parsed in either case, with any colons and white space among them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint([u8; 32]);
 
@@ -86,7 +86,8 @@ impl FromStr for Fingerprint {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut bytes = [0; 32];
-        match base16ct::mixed::decode(text, &mut bytes).map(<[u8]>::len) {
+        let digits: String = text.split(|c: char| c == ':' || c.is_whitespace()).collect();
+        match base16ct::mixed::decode(digits, &mut bytes).map(<[u8]>::len) {
             Ok(32) => Ok(Self(bytes)),
             _ => Err(Usage::Fingerprint.into()),
         }

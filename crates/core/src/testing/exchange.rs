@@ -2,7 +2,7 @@
 
 use super::{Rng, on_each_backend, spec};
 use crate::hazmat::{dangerously_skip_proof, passive_public_key};
-use crate::{Error, Id, KeySpec, PublicKey, Refusal, SecretKey, Sides, Suite, UnprovenKey, Usage};
+use crate::{Error, Fingerprint, Id, KeySpec, PublicKey, Refusal, SecretKey, Sides, Suite, UnprovenKey, Usage};
 
 fn passive(id: &str, suite: Suite, sides: Sides, rng: &mut Rng) -> (SecretKey, PublicKey) {
     let secret = spec(id, suite, sides).secret_key(&rng.array().into());
@@ -108,6 +108,38 @@ fn ids_follow_the_rule() {
     ];
     for (text, error) in cases {
         assert_eq!(text.parse::<Id>(), Err(Error::Usage(error)));
+    }
+}
+
+#[test]
+fn a_lookalike_in_an_id_is_named_by_its_code_point() {
+    assert!("us\u{435}r".parse::<Id>().unwrap_err().to_string().contains("U+0435 and not ASCII"));
+}
+
+#[test]
+fn a_fingerprint_may_be_typed_in_groups() {
+    let expected = Fingerprint::from([0xab; 32]);
+    for typed in [["AB"; 32].join(":"), ["abab"; 16].join(" "), format!(" {expected}\r\n"), ["abab"; 16].join("\u{a0}")]
+    {
+        assert_eq!(typed.parse(), Ok(expected));
+    }
+    for typed in [["ab"; 31].join(":"), ["ab"; 33].join(":"), format!("{expected}g")] {
+        assert_eq!(typed.parse::<Fingerprint>(), Err(Usage::Fingerprint.into()));
+    }
+}
+
+#[test]
+fn a_signature_in_a_context_passes_for_nothing_else() {
+    let (secret, public) = spec("a", Suite::Ring8k, Sides::Both).generate_with(&[1; 32].into(), &[2; 32].into());
+    let signature = secret.sign_in_context_with(b"revoke", b"\0", &[2; 32].into());
+    assert_eq!(public.verify_in_context(b"revoke", b"\0", &signature), Ok(()));
+    for (context, message) in [(&b"revoke\0"[..], &b""[..]), (b"", b"revoke\0"), (b"revoke", b""), (b"other", b"\0")] {
+        assert!(public.verify_in_context(context, message, &signature).is_err());
+    }
+    let framed = [&6u64.to_le_bytes()[..], b"revoke\0"].concat();
+    for message in [&b"revoke\0"[..], &framed] {
+        assert!(public.verify_signature(message, &signature).is_err());
+        assert!(public.verify_in_context(b"revoke", b"\0", &secret.sign_with(message, &[2; 32].into())).is_err());
     }
 }
 

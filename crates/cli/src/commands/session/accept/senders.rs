@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueHint};
+use swoosh_base::pem::Piece;
 use swoosh_core::{Fingerprint, Id, MAX_FILE_LEN, Malformed, SecretKey, UnprovenKey};
 use swoosh_kwaay::{CheckedHello, Error as SessionError, Hello};
 
+use crate::blocks;
 use crate::error::{Error, Result};
 use crate::peer::pinned;
 use crate::registry::LookupOptions;
@@ -47,9 +49,9 @@ impl<'a> Named<'a> {
     /// Takes the public keys and the hellos in a file. A text may hold several, and one that was skipped would be lost.
     fn add(&mut self, path: &'a Path) -> Result<()> {
         let bytes = input::read_file(path)?;
-        let text = swoosh_os::text(&bytes);
-        let mut parts: Vec<_> =
-            text.match_indices("-----BEGIN SWOOSH ").map(|(at, _)| &text.as_bytes()[at..]).collect();
+        let is_ours = |block: &Piece| block.label.as_deref().is_none_or(|label| label.starts_with("SWOOSH "));
+        let (ours, others): (Vec<_>, Vec<_>) = blocks::of(&bytes).partition(is_ours);
+        let mut parts: Vec<_> = ours.iter().map(|block| block.text.as_bytes()).collect();
         if parts.len() < 2 || bytes.len() > MAX_FILE_LEN {
             parts = vec![&bytes];
         }
@@ -70,6 +72,7 @@ impl<'a> Named<'a> {
                 }
             }
         }
+        blocks::warn_of(&input::name(path), "only hellos and public keys are used", others.into_iter());
         Ok(())
     }
 }
