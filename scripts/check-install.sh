@@ -9,6 +9,11 @@ trap 'rm -rf "$work"' EXIT
 # One target directory serves every step. It is a new one, because cargo takes a packaged or installed crate for
 # unchanged as long as its version is.
 export CARGO_TARGET_DIR=$work/target
+# It starts with what the tests have built, so that the dependencies are not compiled again.
+if [[ -d target/debug/deps ]]; then
+    mkdir -p "$CARGO_TARGET_DIR/debug"
+    cp -a target/debug/{.fingerprint,build,deps} "$CARGO_TARGET_DIR/debug"
+fi
 
 check_packages() {
     cargo package --workspace --locked --allow-dirty
@@ -24,7 +29,7 @@ check_installation() (
     root=$work/$1
     mkdir "$root"
     cd "$root"
-    cargo install --locked --root "$root" "${@:2}"
+    cargo install --locked --debug --root "$root" "${@:2}"
     for program in swoosh swoosh-pkid; do
         "bin/$program" --version
     done
