@@ -23,6 +23,8 @@ mod encoding;
 mod error;
 mod files;
 pub mod log;
+#[doc(hidden)]
+pub mod tls_failure;
 mod token;
 pub mod wire;
 
