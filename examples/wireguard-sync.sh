@@ -9,6 +9,8 @@
 # and in pipes (printf is a builtin), so they reach no command line and no file. Needs bash 4.4, jq and wg.
 set -euo pipefail
 shopt -s lastpipe
+# By default wg retries an endpoint's name for over a minute, while the other peers wait. The next run tries again.
+export WG_ENDPOINT_RESOLUTION_RETRIES=${WG_ENDPOINT_RESOLUTION_RETRIES:-0}
 
 if (($# < 2)); then
     echo "usage: ${0##*/} INTERFACE PEERS [options of swoosh derive]" >&2

@@ -12,7 +12,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::json;
 use swoosh_registry::log::{Action, Authority, Entry, Head, Log, SigningKey};
-use swoosh_registry::wire::rotation_message;
+use swoosh_registry::wire::{Problem, rotation_message};
 use swoosh_registry::{Hash, Registry};
 
 use crate::harness::{ALICE, BOB, Party, SAVED_REGISTRY, Sandbox};
@@ -34,6 +34,11 @@ pub(crate) enum Reply {
 impl Reply {
     pub(crate) fn json(value: serde_json::Result<Vec<u8>>) -> Self {
         Self::Whole(200, value.unwrap())
+    }
+
+    /// A refusal as the daemon words it.
+    pub(crate) fn refusal(status: u16, detail: &str) -> Self {
+        Self::Whole(status, serde_json::to_vec(&Problem::new(status, String::new(), detail.into())).unwrap())
     }
 }
 
@@ -220,7 +225,7 @@ impl Story {
         {
             Reply::json(serde_json::to_vec(&self.page(start.parse().unwrap(), count.parse().unwrap())))
         } else {
-            self.files.get(route).map_or(Reply::Whole(404, Vec::new()), |file| Reply::Whole(200, file.clone()))
+            self.files.get(route).map_or(Reply::refusal(404, "not found"), |file| Reply::Whole(200, file.clone()))
         }
     }
 }

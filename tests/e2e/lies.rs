@@ -3,19 +3,22 @@
 use std::time::Duration;
 
 use swoosh_registry::log::{Action, Authority};
-use swoosh_registry::wire::{LogPage, Problem};
+use swoosh_registry::wire::LogPage;
 use swoosh_registry::{Hash, Registry};
 
 use crate::harness::{ALICE, BOB, CAROL, NEXT_BOB, SAVED_REGISTRY, shared_line};
 use crate::liar::{BY_NAME, LOG_SEED, Liar, Reply, entry};
 
 #[test]
-fn a_swapped_or_withheld_key_is_caught() {
+fn a_swapped_key_is_a_lie_and_a_withheld_one_an_outage() {
     let (liar, sandbox) = Liar::with_members();
-    let files = [NEXT_BOB.public.to_cbor(), CAROL.public.to_cbor(), b"<html>".to_vec()];
-    for reply in files.map(|file| Reply::Whole(200, file)).into_iter().chain([Reply::Whole(404, Vec::new())]) {
-        liar.lie_about_key(&BOB, reply);
+    for other in [&NEXT_BOB, &CAROL] {
+        liar.lie_about_key(&BOB, Reply::Whole(200, other.public.to_cbor()));
         sandbox.refuses(&format!("{BY_NAME} -o out"), 7, "did not serve the key");
+    }
+    for reply in [Reply::Whole(200, b"<html>".to_vec()), Reply::refusal(404, "no key has that fingerprint")] {
+        liar.lie_about_key(&BOB, reply);
+        sandbox.refuses(&format!("{BY_NAME} -o out"), 6, "the key of bob: the registry is not available");
     }
     liar.stop_lying();
     assert_eq!(sandbox.run(BY_NAME).text(), shared_line());
@@ -97,26 +100,21 @@ fn a_wrong_ca_or_log_key_is_refused() {
 #[test]
 fn an_entry_that_breaks_the_rules_is_caught() {
     let (liar, sandbox) = Liar::with_members();
-    let entries = [&BOB, &NEXT_BOB].map(|party| entry(Action::Register, party, Authority::Invite));
-    liar.lie("/v1/log", Reply::json(serde_json::to_vec(&LogPage::new(0, entries.into()))));
-    sandbox.refuses(BY_NAME, 7, "entry 1 of the log breaks its rules");
+    liar.story().later_leaves.push(entry(Action::Register, &NEXT_BOB, Authority::Invite).to_bytes());
+    sandbox.refuses(BY_NAME, 7, "entry 2 of the log breaks its rules");
 }
 
 #[test]
-fn endless_oversized_and_garbled_replies_are_cut_off() {
+fn endless_and_oversized_replies_are_cut_off() {
     let (liar, sandbox) = Liar::with_members();
     for route in ["/v1/checkpoint", "/v1/log", "/v1/fingerprints"] {
         liar.lie(route, Reply::Endless(1 << 16, Duration::ZERO));
-        sandbox.refuses(BY_NAME, 7, "larger than");
+        sandbox.refuses(BY_NAME, 6, "larger than");
     }
     liar.lie("/", Reply::Whole(200, vec![b' '; 5 << 20]));
-    sandbox.refuses(BY_NAME, 7, "larger than");
+    sandbox.refuses(BY_NAME, 6, "larger than");
     liar.lie("/", Reply::Raw(format!("HTTP/1.1 200 OK\r\nPadding: {}", "x".repeat(100_000)).into()));
-    sandbox.refuses(BY_NAME, 7, "larger than");
-    for reply in [Reply::Whole(200, b"<html>".to_vec()), Reply::Raw(b"220 mail service\r\n\r\n".to_vec())] {
-        liar.lie("/", reply);
-        sandbox.refuses(BY_NAME, 7, "does not follow the protocol");
-    }
+    sandbox.refuses(BY_NAME, 6, "larger than");
     for reply in [Reply::Endless(1, Duration::from_millis(20)), Reply::Raw(Vec::new())] {
         liar.lie("/", reply);
         sandbox.refuses(&format!("{BY_NAME} --timeout 300ms"), 6, "timeout");
@@ -127,7 +125,7 @@ fn endless_oversized_and_garbled_replies_are_cut_off() {
 fn a_redirect_is_not_followed() {
     let (liar, sandbox) = Liar::with_members();
     liar.lie("/v1", Reply::Raw(b"HTTP/1.1 302 Found\r\nLocation: /moved\r\nContent-Length: 0\r\n\r\n".to_vec()));
-    sandbox.refuses(BY_NAME, 3, "302");
+    sandbox.refuses(BY_NAME, 6, "302");
     assert_eq!(liar.requests().len(), 1);
 }
 
@@ -156,10 +154,9 @@ fn a_rotation_needs_the_old_keys_signature_for_this_registry() {
 #[test]
 fn a_servers_text_cannot_steer_a_terminal_or_forge_a_line() {
     let (liar, sandbox) = Liar::with_members();
-    for (http, status) in [(400, 3), (429, 6), (500, 6)] {
-        let problem = Problem::new(http, String::new(), "a\x1b[2J\r\u{202e}\nforged".into());
-        liar.lie("/", Reply::Whole(http, serde_json::to_vec(&problem).unwrap()));
-        let message = sandbox.refuses("list", status, "forged").stderr;
+    for http in [400, 429, 500] {
+        liar.lie("/", Reply::refusal(http, "a\x1b[2J\r\u{202e}\nforged"));
+        let message = sandbox.refuses("list", 6, "forged").stderr;
         assert!(!message.contains(['\x1b', '\r', '\u{202e}']) && !message.contains("\nforged"), "{message:?}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod daemon;
+mod damaged_state;
 mod derive;
 mod encrypt;
 mod encrypt_registry;
@@ -17,11 +18,13 @@ mod liar;
 mod lies;
 mod members;
 mod newer;
+mod outages;
 mod output;
 mod passphrase;
 mod passwd;
 mod prompt;
 mod reading;
+mod proxies;
 mod registry_files;
 mod ring;
 mod session;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use swoosh_registry::archive::{Kind, Reader};
 use swoosh_registry::log::{Action, Authority};
 
-use crate::harness::{ALICE, BOB, CAROL, Party, STATE, Sandbox, sample, shared_line};
+use crate::harness::{ALICE, BOB, CAROL, Party, STATE, sample, shared_line};
 use crate::liar::{BY_NAME, Liar, Reply, entry};
 
 /// Where a leaf has these fields.
@@ -47,23 +47,16 @@ fn serve_page(liar: &Liar, page: &Value) {
     liar.lie("/v1/log", Reply::json(serde_json::to_vec(page)));
 }
 
-/// The last byte of `user_version`, in SQLite's header.
-fn state_version(sandbox: &Sandbox) -> u8 {
-    sandbox.read(&format!("{STATE}/state.sqlite"))[63]
-}
-
 #[test]
 fn an_unknown_action_authority_or_suite_stops_only_its_id() {
     for field in [ACTION, AUTHORITY] {
         let (liar, sandbox) = Liar::with_members();
         liar.register(&CAROL);
         sandbox.run("derive --key alice.key --all --out-dir psk").succeeds();
-        assert_eq!(state_version(&sandbox), 1);
         append(&liar, unknown(field, &CAROL));
         add_newer_key(&liar);
 
         assert_eq!(sandbox.run(BY_NAME).text(), shared_line());
-        assert_eq!(state_version(&sandbox), 2);
         for id in ["carol", "dave"] {
             for command in ["derive --key alice.key --peer-id", "encrypt --key alice.key --peer-id", "fetch", "sync"] {
                 assert!(sandbox.refuses(&format!("{command} {id}"), 3, UPGRADE).stderr.contains(id));
@@ -167,7 +160,6 @@ fn a_revocation_cannot_be_passed_off_as_something_newer() {
     }
     liar.stop_lying();
     sandbox.refuses(BY_NAME, 5, "revoked");
-    assert_eq!(state_version(&sandbox), 1);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use base64ct::{Base64, Encoding};
 use swoosh_core::{KeySpec, Sides};
 use swoosh_registry::log::SigningKey;
 use swoosh_registry::{Invite, Registry, Revocation, Token};
@@ -35,6 +36,60 @@ fn the_samples_of_version_1_are_understood_as_people_save_them() {
     Revocation::from_bytes(sample("revocation-v1.json").as_bytes()).unwrap().verify(&BOB.public).unwrap();
 }
 
+/// Breaks each line after every `width` characters, as `fold` does.
+fn fold(text: &str, width: usize) -> String {
+    let pieces = text.lines().flat_map(|line| line.as_bytes().chunks(width));
+    pieces.map(|piece| format!("{}\n", str::from_utf8(piece).unwrap())).collect()
+}
+
+#[test]
+fn an_invite_is_read_out_of_a_mail_or_a_chat() {
+    let clean = sample("invite-v1.toml");
+    let quote = |text: &str| text.lines().map(|line| format!("> > {line} \r\n")).collect::<String>();
+    let mail = format!("Hi Bob,\n\n{}\nBest, Alice\n", fold(&clean, 72));
+    for pasted in [
+        format!("```toml\n{clean}```"),
+        format!("<alice> here: {}", clean.replace('\n', " ")),
+        clean.replace(" = ", " =\n"),
+        clean.replace(' ', "\u{a0}"),
+        fold(&clean, 7),
+        quote(&fold(&quote(&mail), 60)),
+        fold(&Base64::encode_string(clean.as_bytes()), 76),
+        mail,
+    ] {
+        let invite = Invite::from_bytes(pasted.as_bytes()).unwrap();
+        assert_eq!(invite.to_toml(), Invite::from_bytes(clean.as_bytes()).unwrap().to_toml(), "{pasted}");
+    }
+}
+
+#[test]
+fn what_is_out_of_place_in_a_pasted_invite_is_named_without_the_token() {
+    let clean = sample("invite-v1.toml");
+    let mail = format!("Hi Bob,\n{clean}");
+    for (pasted, cause) in [
+        (mail.replace('"', "\u{201c}"), "line 3, character 6: '\u{201c}' is out of place"),
+        (mail.replace('"', "&quot;"), "line 3, character 6: '&' is out of place"),
+        (mail.replace('=', "=3D"), "line 2, character 11: other text"),
+        (mail.replace("aabb", "aa\u{2026}"), "line 4, character 32: '\u{2026}' is out of place in the token"),
+        (mail.replace(&format!("\"{TOKEN}"), TOKEN), "line 4, character 9: other text"),
+        (mail[..mail.len() - 30].to_owned(), "cut short in the log_key"),
+        (format!("{mail}\nYou wrote:\n{clean}"), "second file"),
+        (format!("Your token is {TOKEN}"), "line 1, character"),
+    ] {
+        let message = Invite::from_bytes(pasted.as_bytes()).unwrap_err().to_string();
+        assert!(message.contains(cause) && !message.contains(&TOKEN[..8]), "expected {cause:?} in: {message}");
+    }
+}
+
+#[test]
+fn an_invites_lifetime_is_echoed_in_days() {
+    let daemon = Daemon::start();
+    let invite_for = |ttl| daemon.command("invite").args(["bob", "-o", "bob.invite", "--ttl", ttl]).outcome();
+    assert!(invite_for("300d").succeeds().stderr.contains("within 300d;"));
+    assert!(invite_for("36h").succeeds().stderr.contains("within 1d 12h;"));
+    assert!(invite_for("2M").succeeds().stderr.contains("M means months"));
+}
+
 #[test]
 fn a_registry_file_works_as_people_save_it_and_an_invite_serves_as_one() {
     let (liar, sandbox) = Liar::with_members();
@@ -66,6 +121,7 @@ fn wrong_usage_is_refused() {
     for command in [BY_NAME, "register --key bob.key", "fetch bob", "list", "sync", "revoke --key bob.key"] {
         sandbox.refuses(command, 2, "--registry FILE");
     }
+    sandbox.refuses("list --registry https://127.0.0.1:1", 2, "not by its URL");
     sandbox.refuses("derive --key alice.key", 2, "--peer-id");
     for option in ["--registry registry.toml", "--max-stale 1h"] {
         sandbox.refuses(&format!("{DERIVE} {option}"), 2, "--peer-id");
@@ -80,7 +136,7 @@ fn wrong_usage_is_refused() {
 fn a_wrong_invite_is_named_before_anything_is_sent() {
     let (liar, sandbox) = Liar::with_members();
     let whole = invite(&liar, "alice");
-    let cases: [(Vec<u8>, &str); 10] = [
+    let cases: [(Vec<u8>, &str); 11] = [
         (invite(&liar, "carol").into(), "invites carol, but the key belongs to alice"),
         (liar.registry.to_toml().into(), "not an invite"),
         (Vec::new(), "empty"),
@@ -89,6 +145,7 @@ fn a_wrong_invite_is_named_before_anything_is_sent() {
         (whole[..whole.len() - 20].into(), "not a whole invite"),
         (whole.replace(&format!("{TOKEN}\""), TOKEN).into(), "line 3"),
         (whole.replace("version = 1", "version = 2").into(), "newer release"),
+        (whole.replace("version = 1", "version = \"1\"").into(), "must be a whole number"),
         (whole.replace("https:", "http:").into(), "https://"),
         (vec![b'#'; 1 << 20], "larger than"),
     ];

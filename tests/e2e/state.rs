@@ -139,23 +139,6 @@ fn a_state_that_cannot_be_written_is_still_read() {
     assert!(saved == sandbox.read(&format!("{STATE}/state.sqlite")));
 }
 
-#[test]
-fn a_damaged_or_newer_state_is_an_error_and_is_kept() {
-    let (_liar, sandbox) = Liar::with_members();
-    sandbox.run("list").succeeds();
-    let database = format!("{STATE}/state.sqlite");
-    let whole = sandbox.read(&database);
-    let mut newer = whole.clone();
-    // The last byte of user_version, in SQLite's header.
-    newer[63] = 3;
-    let cut = whole[..whole.len() / 2].to_vec();
-    for (bytes, cause) in [(newer, "newer release"), (cut, "malformed"), (vec![b'x'; 4096], "not a database")] {
-        sandbox.write(&database, &bytes);
-        assert!(sandbox.refuses(BY_NAME, 1, cause).stderr.contains(STATE));
-        assert!(bytes == sandbox.read(&database));
-    }
-}
-
 /// The sample's owner is Alice, who has used Bob's key and has seen Carol's registered and revoked.
 #[test]
 fn the_sample_of_version_1_is_understood() {
@@ -172,4 +155,18 @@ fn the_sample_of_version_1_is_understood() {
     sandbox.refuses("fetch bob", 3, "without a signature");
     liar.revoke(&ALICE);
     sandbox.refuses("sync --log-only", 5, "your own key has changed");
+}
+
+#[test]
+fn the_sample_of_version_1_is_understood_where_it_cannot_be_migrated() {
+    let (liar, sandbox) = Liar::with_members();
+    let database = format!("{STATE}/state.sqlite");
+    let sample = crate::harness::sample("state-v1.sqlite");
+    sandbox.write(&database, &sample);
+    fs::create_dir(sandbox.path(format!("{STATE}/{}.lock", liar.registry.identity()))).unwrap();
+    liar.register(&CAROL);
+    liar.revoke(&CAROL);
+    liar.append(Action::Replace, &NEXT_BOB, Authority::Invite);
+    assert!(sandbox.refuses("fetch bob", 3, "without a signature").stderr.contains(FORGETFUL));
+    assert!(sample == sandbox.read(&database));
 }

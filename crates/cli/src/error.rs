@@ -279,7 +279,7 @@ impl Error {
             Self::DifferentSuites { own, peer, .. } => return Some(hint_for_suites(own, peer)),
             Self::NoKey => "give --key KEY",
             Self::InviteForAnother { invited, .. } => {
-                return Some(format!("`swoosh keygen {invited}` makes a key for this invite, which is still unspent"));
+                return Some(format!("nothing was sent; use an invite for your id, or a key of {invited}"));
             }
             Self::Encrypted { cause, .. } => envelope::hint(cause)?,
             Self::OtherSender { id, claimed, .. } => {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use swoosh_core::{SecretKey, Suite};
+use swoosh_program::duration;
 use swoosh_registry::{Client, Directory, Registry};
 
 use crate::error::{Error, Result, note, warn};
@@ -18,7 +19,7 @@ pub(crate) struct RegistryOptions {
     #[arg(long, value_name = "FILE")]
     registry: Option<PathBuf>,
 
-    /// How long one request to the registry may take
+    /// How long one request to the registry, or one wait for the local state's lock, may take
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_timeout)]
     timeout: Duration,
 }
@@ -27,31 +28,47 @@ impl RegistryOptions {
     /// The registry's file, which is one of the command's inputs.
     pub(crate) fn path(&self) -> Result<PathBuf> {
         let named = self.registry.clone().or_else(|| variable(REGISTRY_VARIABLE).map(PathBuf::from));
+        // The URL is not quoted, since it may have a password.
+        if named
+            .as_ref()
+            .is_some_and(|path| (path.starts_with("https:") || path.starts_with("http:")) && !path.exists())
+        {
+            return Err(Error::Options("a registry is named by its file, registry.toml, and not by its URL"));
+        }
         named.or_else(|| places::saved_registry().filter(|saved| saved.exists())).ok_or(Error::NoRegistry)
     }
 
     /// Sends nothing yet.
     pub(crate) fn client(&self) -> Result<Client> {
-        self.client_of(input::registry_file(&self.path()?, Registry::from_bytes)?)
+        self.client_of(self.read_file()?)
+    }
+
+    pub(crate) fn read_file(&self) -> Result<Registry> {
+        input::registry_file(&self.path()?, Registry::from_bytes)
     }
 
     /// Does without a state that cannot be written, but never without one that cannot be understood.
     pub(crate) fn client_of(&self, registry: Registry) -> Result<Client> {
         let forgetful = |why: &str, saved| {
             warn(&format!("{why}, so nothing is remembered and a rollback of the registry could go unnoticed"));
-            Client::ephemeral(registry.clone(), saved)
+            Client::ephemeral_with_timeout(registry.clone(), saved, self.timeout)
         };
         let state = places::state();
         let client = match state.as_deref() {
             None => forgetful("neither HOME nor XDG_STATE_HOME is set", None),
-            Some(state) => match Client::open(registry.clone(), state) {
+            Some(state) => match Client::open_with_timeout(registry.clone(), state, self.timeout) {
                 Err(swoosh_registry::Error::Unwritable(cause)) => {
                     forgetful(&format!("cannot write to {}: {cause}", state.display()), Some(state))
                 }
                 opened => opened,
             },
         };
-        Ok(client?.with_timeout(self.timeout))
+        Ok(client?)
+    }
+
+    /// A client that neither reads nor writes the state.
+    pub(crate) fn stateless_client(&self, registry: Registry) -> Result<Client> {
+        Ok(Client::ephemeral_with_timeout(registry, None, self.timeout)?)
     }
 }
 
@@ -61,17 +78,17 @@ pub(crate) struct LookupOptions {
     #[command(flatten)]
     pub(crate) registry: RegistryOptions,
 
-    /// If the registry is down, use the local copy if it is at most this old, such as 30m or 12h
-    #[arg(long, value_name = "DURATION", default_value = "0", value_parser = humantime::parse_duration)]
+    /// If the registry cannot be reached, use the local copy if it is at most this old, such as 30m or 12h
+    #[arg(long, value_name = "DURATION", default_value = "0", value_parser = parse_duration)]
     max_stale: Duration,
 }
 
 impl LookupOptions {
     pub(crate) fn directory<'a>(&self, client: &'a Client) -> Result<Directory<'a>> {
         let directory = client.directory(self.max_stale)?;
-        if let Some(age) = directory.staleness() {
-            let age = humantime::format_duration(Duration::from_secs(age.as_secs()));
-            warn(&format!("the registry is not available; using a copy {age} old, which shows no later revocation"));
+        if let (Some(cause), Some(age)) = (directory.outage(), directory.staleness()) {
+            let age = duration::format(Duration::from_secs(age.as_secs()));
+            warn(&format!("{cause}; using a copy {age} old, which shows no later revocation"));
         }
         Ok(directory)
     }
@@ -113,9 +130,13 @@ pub(crate) fn warn_of_other_suites(client: &Client, own: Suite) {
     }
 }
 
+fn parse_duration(text: &str) -> std::result::Result<Duration, String> {
+    duration::parse(text, warn)
+}
+
 fn parse_timeout(text: &str) -> std::result::Result<Duration, String> {
-    match humantime::parse_duration(text) {
-        Ok(Duration::ZERO) => Err("no request could succeed in no time".into()),
-        parsed => parsed.map_err(|cause| cause.to_string()),
+    match parse_duration(text)? {
+        Duration::ZERO => Err("no request could succeed in no time".into()),
+        timeout => Ok(timeout),
     }
 }

@@ -1,6 +1,7 @@
 //! The command-line plumbing that the swoosh programs share. It is internal, and has no stable interface.
 
 mod completions;
+pub mod duration;
 mod man;
 
 use std::env;

@@ -15,21 +15,25 @@ pub enum Error {
     /// A key is malformed or its proof fails, or the system gave no randomness.
     #[error(transparent)]
     Key(#[from] swoosh_core::Error),
-    /// The client's own copy cannot be read or written.
-    #[error("the local copy of the registry cannot be used: {0}")]
+    /// The client's own state is damaged, is from a newer release, or cannot be read.
+    #[error("the local state cannot be used: {0}")]
     State(Box<dyn std::error::Error + Send + Sync>),
     /// The state's directory takes no changes. [`Client::ephemeral`](crate::Client::ephemeral) can still read it.
-    #[error("the local copy of the registry cannot be written: {0}")]
+    #[error("the local state cannot be written: {0}")]
     Unwritable(std::io::Error),
+    /// Trying later may help.
+    #[error("another process kept the local state locked until the timeout")]
+    Busy,
 
-    /// Trying later may help: no connection, no answer in time, or status 429 or 5xx.
+    /// Trying later may help: no connection, no answer in time, status 429 or 5xx, or an answer that is not the registry's.
     #[error("the registry is not available: {0}")]
     Unavailable(String),
-    #[error("the server's TLS certificate or protocol is not the registry's: {0}")]
+    /// The server's certificate is not acceptable.
+    #[error("the registry cannot be reached safely: {0}")]
     Tls(String),
     #[error("the registry refused (HTTP {status}): {detail}")]
     Refused { status: u16, detail: String },
-    /// The registry has been caught lying, or is broken.
+    /// The registry has contradicted what it signed, or its signature fails.
     #[error(transparent)]
     Lie(#[from] Lie),
 
@@ -60,6 +64,18 @@ pub enum Error {
     DifferentIds { old: Id, new: Id },
 }
 
+/// The causes of [`Error::State`] that have a remedy of their own. It is internal, and has no stable interface.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum StateFault {
+    #[error("it is damaged ({0})")]
+    Damaged(String),
+    #[error("it has version {0}, which a newer release wrote")]
+    Newer(i64),
+    #[error("it has no entry of this registry's log yet")]
+    NoLog,
+}
+
 /// What a key file has that a newer release may know, if that is why reading it failed with `cause`.
 pub fn newer_key_format(cause: &swoosh_core::Error) -> Option<Malformed> {
     match cause {
@@ -83,11 +99,11 @@ pub enum Lie {
     Forked,
     #[error("entry {index} of the log breaks its rules: {violation}")]
     Rule { index: u64, violation: Violation },
-    #[error("the registry did not serve the key {0} that its log names")]
+    #[error("the registry did not serve the key {0} that its log names, but another")]
     SwappedKey(Fingerprint),
     #[error("the registry acknowledged a change that is not in its log")]
     Unrecorded,
-    #[error("the registry's reply is larger than the protocol allows")]
+    #[error("the signed head is of a log that is larger than the protocol allows")]
     Oversized,
     #[error("the registry's reply does not follow the protocol")]
     Garbled,

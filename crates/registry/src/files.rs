@@ -8,6 +8,7 @@ use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
 use zeroize::Zeroizing;
 
 use crate::log::VerifyingKey;
+use crate::pasted::{Fault, Pasted, Position};
 use crate::{Error, Hash, Token, encoding};
 
 /// The size of the largest registry file, invite or revocation certificate, in bytes.
@@ -64,7 +65,7 @@ impl Registry {
         Ok(registry)
     }
 
-    /// Reads a registry file or the public part of an invite, in UTF-8 or, after a byte-order mark, UTF-16.
+    /// Reads a registry file or the public part of an invite, in any form that [`Invite::from_bytes`] takes.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let Description { url, ca, log_key, .. } = parse(bytes, "registry file", from_toml)?;
         Self::new(&url, &ca, log_key)
@@ -113,7 +114,8 @@ impl Invite {
         Self { registry, id, token }
     }
 
-    /// Reads an invite, in UTF-8 or, after a byte-order mark, UTF-16.
+    /// Reads an invite, in UTF-8 or, after a byte-order mark, UTF-16. It may stand amid other text, be quoted or wrapped
+    /// as in a mail, or be in base64 as a whole.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         match parse(bytes, "invite", from_toml)? {
             Description { id: Some(id), token: Some(token), url, ca, log_key, .. } => {
@@ -209,25 +211,49 @@ fn parse<T: DeserializeOwned>(
         return Err(not_one(&format!("it is larger than {} KiB", MAX_FILE_LEN >> 10)));
     }
     let text = swoosh_os::text(bytes);
-    let document = match text.trim() {
-        "" => return Err(not_one("it is empty")),
-        text if text.starts_with('<') => return Err(not_one("it is a web page")),
-        text if text.contains(" KEY-----") || bytes.starts_with(b"\xd9\xd9\xf7") => return Err(not_one("it is a key")),
-        _ => syntax(&text).map_err(|why| not_one(&why))?,
-    };
+    let document = syntax(&text).map_err(|why| not_one(other_content(bytes, &text).unwrap_or(&why)))?;
     match document["version"].as_u64() {
         Some(VERSION) => T::deserialize(&document).map_err(|why| not_one(&why.to_string())),
         Some(other) => Err(malformed(format!("this {kind} has version {other}; a newer release may know it"))),
-        None => Err(not_one("it has no version")),
+        None if text.trim().is_empty() => Err(not_one("it is empty")),
+        None if document["version"].is_null() => Err(not_one("it has no version")),
+        None => Err(not_one("its version must be a whole number, without quotation marks")),
+    }
+}
+
+/// What a file that does not parse is instead, if that is plain to see.
+fn other_content(bytes: &[u8], text: &str) -> Option<&'static str> {
+    match text.trim() {
+        // It has what is wanted, so the fault in that is the better clue.
+        text if text.contains("log_key") => None,
+        "" => Some("it is empty"),
+        text if text.starts_with('<') => Some("it is a web page"),
+        text if text.contains(" KEY-----") || bytes.starts_with(b"\xd9\xd9\xf7") => Some("it is a key"),
+        _ => None,
     }
 }
 
 fn from_toml(text: &str) -> Result<serde_json::Value, String> {
-    // The error's `Display` would quote the line, and with it perhaps the token.
-    toml::from_str(text).map_err(|error| {
-        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
-        format!("line {}: {}", before.split(|&byte| byte == b'\n').count(), error.message())
-    })
+    let fault_as_toml = match toml::from_str(text) {
+        Ok(document) => return Ok(document),
+        // The error's `Display` would quote the line, and with it perhaps the token.
+        Err(error) => Fault {
+            position: Position::of(text, error.span().map_or(0, |span| span.start)),
+            cause: error.message().into(),
+        },
+    };
+    let pasted = Pasted::new(text);
+    // Each round leaves three quarters of the text, so this ends.
+    if let Some(decoded) = pasted.decode_base64().filter(|decoded| !decoded.is_empty()) {
+        return from_toml(&swoosh_os::text(&decoded)).map_err(|why| format!("read as base64, {why}"));
+    }
+    match pasted.fields() {
+        Some(Ok(document)) => Ok(document),
+        // The reader that got further has understood more of the text.
+        Some(Err(fault)) if fault.position >= fault_as_toml.position => Err(fault.to_string()),
+        Some(Err(_)) => Err(fault_as_toml.to_string()),
+        None => Err(format!("{fault_as_toml}, and `version = 1` is nowhere in it")),
+    }
 }
 
 fn from_json(text: &str) -> Result<serde_json::Value, String> {

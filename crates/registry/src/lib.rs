@@ -23,6 +23,7 @@ mod encoding;
 mod error;
 mod files;
 pub mod log;
+mod pasted;
 #[doc(hidden)]
 pub mod tls_failure;
 mod token;
@@ -30,6 +31,8 @@ pub mod wire;
 
 pub use client::{Admin, Change, Client, Directory};
 pub use encoding::Hash;
+#[doc(hidden)]
+pub use error::StateFault;
 pub use error::{Error, Lie};
 pub use files::{Invite, MAX_FILE_LEN, Registry, Revocation};
 pub use token::Token;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use swoosh_registry::Revocation;
+use swoosh_registry::{Error as RegistryError, Revocation};
 
-use crate::error::{Error, Result, note};
+use crate::error::{Error, Result, note, warn};
 use crate::input::{self, Inputs};
 use crate::output::{self, Access, Content, Output, Policy, Replace};
 use crate::passphrase::Unlock;
@@ -56,9 +56,23 @@ impl Revoke {
             Some(_) => input::registry_file(source, Revocation::from_bytes)?,
             None => self.sign(source)?,
         };
-        self.registry.client()?.revoke(&revocation)?;
+        self.send(&revocation)?;
         note(&format!("the key {} of {} is revoked", revocation.fingerprint(), revocation.id()));
         Ok(())
+    }
+
+    /// A state that cannot be used must not keep a stolen key alive.
+    fn send(&self, revocation: &Revocation) -> Result<()> {
+        let registry = self.registry.read_file()?;
+        let outcome = self.registry.client_of(registry.clone()).and_then(|client| Ok(client.revoke(revocation)?));
+        match outcome {
+            Err(error @ Error::Registry { cause: RegistryError::State(_) | RegistryError::Busy, .. }) => {
+                error.warn();
+                warn("revoking without the local state");
+                Ok(self.registry.stateless_client(registry)?.revoke(revocation)?)
+            }
+            outcome => outcome,
+        }
     }
 
     fn write_certificate(&self, path: &Path) -> Result<()> {

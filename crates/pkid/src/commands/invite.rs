@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use swoosh_core::Id;
+use swoosh_program::duration;
 
 use crate::api::{MAX_INVITE_TTL, MAX_INVITES};
 use crate::destination::Destination;
@@ -50,7 +51,8 @@ impl Invite {
         for (invite, destination) in admin.invite(&self.ids, self.ttl, self.replace)?.iter().zip(destinations) {
             destination.write_text(&invite.to_toml())?;
             if let Destination::File(path) = destination {
-                let (path, ttl) = (path.display(), humantime::format_duration(self.ttl));
+                let path = path.display();
+                let ttl = duration::format(self.ttl);
                 note(format_args!("wrote {path}, which lets {} register within {ttl}; keep it secret", invite.id));
             }
         }
@@ -70,12 +72,14 @@ impl Invite {
     }
 }
 
+/// Whether a file holds an invite and nothing else. A mail with one in it is not to be replaced.
 fn is_invite(path: &Path) -> bool {
-    home::read(path).is_ok_and(|text| swoosh_registry::Invite::from_bytes(text.as_bytes()).is_ok())
+    let Ok(text) = home::read(path) else { return false };
+    text.parse::<toml::Table>().is_ok() && swoosh_registry::Invite::from_bytes(text.as_bytes()).is_ok()
 }
 
 fn parse_ttl(text: &str) -> Result<Duration, &'static str> {
-    let ttl = humantime::parse_duration(text).ok();
+    let ttl = duration::parse(text, |warning| note(format_args!("warning: {warning}"))).ok();
     ttl.filter(|ttl| (Duration::from_secs(1)..=MAX_INVITE_TTL).contains(ttl))
         .ok_or("give a time from a second to a year, such as 30m, 24h or 7d")
 }

@@ -7,9 +7,9 @@ use ureq::http::Method;
 use zeroize::Zeroizing;
 
 use super::naming_id;
-use super::transport::{Transport, parse};
+use super::transport::Transport;
 use crate::wire::{InviteGrant, InviteRequest};
-use crate::{Error, Invite, Lie, Registry, Token};
+use crate::{Error, Invite, Registry, Token};
 
 /// A connection with the admin's token.
 pub struct Admin {
@@ -27,10 +27,10 @@ impl Admin {
     /// Makes an invite for each id, or none. With `replace`, they may take the place of a key that the id has or had.
     pub fn invite(&self, ids: &[Id], ttl: Duration, replace: bool) -> Result<Vec<Invite>, Error> {
         let request = InviteRequest::new(ids.to_vec(), ttl.as_secs(), replace);
-        let InviteGrant { tokens } =
-            parse(&Zeroizing::new(self.transport.post("/v1/invites", Some(&self.token), &request)?))?;
+        let body = Zeroizing::new(self.transport.post("/v1/invites", Some(&self.token), &request)?);
+        let InviteGrant { tokens } = self.transport.parse(&body)?;
         if tokens.len() != ids.len() {
-            return Err(Lie::Garbled.into());
+            return Err(self.transport.foreign_answer(&body));
         }
         Ok(ids.iter().zip(tokens).map(|(id, token)| Invite::new(self.registry.clone(), id.clone(), token)).collect())
     }

@@ -5,45 +5,55 @@ use std::time::Duration;
 use swoosh_core::{Fingerprint, Id, PublicKey, UnprovenKey, hazmat};
 
 use super::Client;
+use super::outage::Outage;
+use super::state::{SavedKey, damaged_key};
+use super::transport::Batch;
 use crate::error::newer_key_format;
 use crate::log::{Account, Authority, KeyRecord, KeyState};
 use crate::wire::{Member, rotation_message};
 use crate::{Error, Hash, Lie};
 
 /// A registry's members, as of the head that [`Client::directory`] got. Get a new one for each use, or revocations since
-/// then go unseen.
+/// then go unseen. Once one of its requests has timed out, it makes no more.
 pub struct Directory<'a> {
     client: &'a Client,
-    age: Option<Duration>,
+    outage: Option<Outage>,
+    requests: Batch,
 }
 
 impl<'a> Directory<'a> {
-    pub(super) fn new(client: &'a Client, age: Option<Duration>) -> Self {
-        Self { client, age }
+    pub(super) fn new(client: &'a Client, outage: Option<Outage>) -> Self {
+        Self { client, outage, requests: Batch::default() }
     }
 
     /// If the registry was unavailable, how long ago it last confirmed this copy.
     pub fn staleness(&self) -> Option<Duration> {
-        self.age
+        self.outage.as_ref().map(|outage| outage.age)
+    }
+
+    /// If the registry was unavailable, the message of the error that this copy stands in for.
+    pub fn outage(&self) -> Option<&str> {
+        self.outage.as_ref().map(|outage| outage.cause.as_str())
     }
 
     /// Every key that `id` has had. One that any registry has revoked counts as revoked.
     ///
     /// An id with an entry that only a newer release can read gives [`Error::NewerEntry`], here and in every look-up.
     pub fn account(&self, id: &Id) -> Result<Account, Error> {
-        let state = &self.client.state;
-        let mut account = state.logged_account(id)?.ok_or_else(|| Error::NoSuchId(id.clone()))?;
-        for position in 0..account.keys().len() {
-            if state.is_revoked(account.keys()[position].fingerprint)? {
-                account.mark_revoked(position);
+        self.client.state.read(|copy| {
+            let mut account = copy.account(id)?.ok_or_else(|| Error::NoSuchId(id.clone()))?;
+            for position in 0..account.keys().len() {
+                if copy.is_revoked(account.keys()[position].fingerprint)? {
+                    account.mark_revoked(position);
+                }
             }
-        }
-        Ok(account)
+            Ok(account)
+        })
     }
 
     /// Every id in the log, in order.
     pub fn ids(&self) -> Result<Vec<Id>, Error> {
-        self.client.state.ids()
+        self.client.state.read(|copy| copy.ids())
     }
 
     /// One id with its latest key.
@@ -88,9 +98,9 @@ impl<'a> Directory<'a> {
         if is_new {
             self.key(id, fingerprint)?;
         }
-        let trusted = self.client.state.trusted(id)?;
+        let trusted = self.trusted(id)?;
         if !trusted.is_empty() {
-            self.client.state.trust(id, &self.signed_path(id, &account, fingerprint, &trusted)?)?;
+            self.trust(id, &self.signed_path(id, &account, fingerprint, &trusted)?)?;
         }
         Ok(is_new)
     }
@@ -99,9 +109,9 @@ impl<'a> Directory<'a> {
     /// From then on, [`own_changes`](Self::own_changes) watches it.
     pub fn check_own(&self, id: &Id, own: Fingerprint) -> Result<(), Error> {
         self.client.refuse_revoked(id, own)?;
-        match self.client.state.logged_account(id)?.map(|account| account.latest().fingerprint) {
+        match self.client.logged_account(id)?.map(|account| account.latest().fingerprint) {
             Some(current) if current != own => Err(Error::OwnKeyChanged { id: id.clone(), own, current }),
-            Some(_) => self.client.state.set_own(id, own),
+            Some(_) => self.watch_own(id, own),
             None => Ok(()),
         }
     }
@@ -109,7 +119,31 @@ impl<'a> Directory<'a> {
     /// What has happened to the caller's own ids that was not done from this state: each an [`Error::OwnKeyChanged`], an
     /// [`Error::Revoked`] or an [`Error::NewerEntry`].
     pub fn own_changes(&self) -> Result<Vec<Error>, Error> {
-        Ok(self.client.state.own()?.iter().filter_map(|(id, own)| self.check_own(id, *own).err()).collect())
+        let mut changes = Vec::new();
+        for (id, own) in self.client.state.read(|copy| copy.own())? {
+            match self.check_own(&id, own) {
+                Ok(()) => {}
+                Err(change @ (Error::OwnKeyChanged { .. } | Error::Revoked { .. } | Error::NewerEntry { .. })) => {
+                    changes.push(change);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(changes)
+    }
+
+    fn watch_own(&self, id: &Id, own: Fingerprint) -> Result<(), Error> {
+        let state = &self.client.state;
+        let is_watched = state.read(|copy| copy.own())?.get(id) == Some(&own);
+        if is_watched { Ok(()) } else { state.write(|copy| copy.set_own(id, own)) }
+    }
+
+    fn trusted(&self, id: &Id) -> Result<Vec<Fingerprint>, Error> {
+        self.client.state.read(|copy| copy.trusted(id))
+    }
+
+    fn trust(&self, id: &Id, keys: &[Fingerprint]) -> Result<(), Error> {
+        if keys.is_empty() { Ok(()) } else { self.client.state.write(|copy| copy.trust(id, keys)) }
     }
 
     fn current_account(&self, id: &Id) -> Result<Account, Error> {
@@ -125,7 +159,7 @@ impl<'a> Directory<'a> {
         found: Fingerprint,
         expected: Option<Fingerprint>,
     ) -> Result<PublicKey, Error> {
-        let trusted = self.client.state.trusted(id)?;
+        let trusted = self.trusted(id)?;
         let newly_trusted = match expected {
             Some(expected) if expected != found => {
                 return Err(Error::WrongFingerprint { id: id.clone(), found, expected });
@@ -136,7 +170,7 @@ impl<'a> Directory<'a> {
             None => self.signed_path(id, account, found, &trusted)?,
         };
         let key = self.key(id, found)?;
-        self.client.state.trust(id, &newly_trusted)?;
+        self.trust(id, &newly_trusted)?;
         Ok(key)
     }
 
@@ -154,15 +188,18 @@ impl<'a> Directory<'a> {
         for (old, new) in path.iter().zip(&path[1..]) {
             // A revoked key vouches for nothing: its thief may have signed.
             let (Authority::Key(hash), KeyState::Retired) = (new.authority, old.state) else { return Err(replaced()) };
-            let signature = match self.fetch(&format!("/v1/signatures/{hash}")) {
+            let signature = match self.fetch(&format!("/v1/signatures/{hash}"), "the signature on this key's rotation")
+            {
                 // A registry that was restored from a copy of its log has lost it.
                 Err(Error::Refused { status: 404, .. }) => return Err(replaced()),
-                fetched => fetched?,
+                fetched => fetched.map_err(|error| self.client.transport.refusal_as_outage(error))?,
             };
+            // Such an answer says nothing about the rotation, so it must not lead the user to confirm a key by hand.
+            if Hash::of(&signature) != hash {
+                return Err(self.client.transport.foreign_answer(&signature));
+            }
             let message = rotation_message(self.client.registry.identity(), new.fingerprint);
-            if Hash::of(&signature) != hash
-                || self.key(id, old.fingerprint)?.verify_signature(&message, &signature).is_err()
-            {
+            if self.key(id, old.fingerprint)?.verify_signature(&message, &signature).is_err() {
                 return Err(replaced());
             }
         }
@@ -171,32 +208,52 @@ impl<'a> Directory<'a> {
 
     /// The key with this fingerprint, whose proof is verified when it is first fetched.
     fn key(&self, id: &Id, fingerprint: Fingerprint) -> Result<PublicKey, Error> {
-        let is_wanted = |key: &UnprovenKey| key.fingerprint() == fingerprint && key.id() == id;
-        let saved = self.client.state.key(fingerprint)?.and_then(|file| UnprovenKey::from_bytes(&file).ok());
-        if let Some(key) = saved.filter(is_wanted) {
-            // Only verified keys are saved, and the fingerprint has just been computed again.
-            return Ok(hazmat::dangerously_skip_proof(key));
-        }
-        let file = match self.fetch(&format!("/v1/fingerprints/{fingerprint}")) {
-            Err(Error::Refused { status: 404, .. }) => return Err(Lie::SwappedKey(fingerprint).into()),
-            fetched => fetched?,
+        let read_saved = |file: &[u8]| {
+            let key = UnprovenKey::from_bytes(file).ok();
+            key.filter(|key| is_key(key, id, fingerprint)).ok_or_else(|| damaged_key(fingerprint))
         };
-        let swapped = Error::Lie(Lie::SwappedKey(fingerprint));
-        let key = match UnprovenKey::from_bytes(&file) {
-            Ok(key) if is_wanted(&key) => key.verify()?,
-            Ok(_) => return Err(swapped),
+        let saved = match self.client.state.key(fingerprint) {
+            Ok(None) => return self.keep(self.download_key(id, fingerprint)?),
+            // Only verified keys are saved, and the fingerprint is computed again.
+            Ok(Some(SavedKey::Intact(file))) => return read_saved(&file).map(hazmat::dangerously_skip_proof),
+            Ok(Some(SavedKey::Unchecked(file))) => {
+                read_saved(&file).and_then(|key| key.verify().map_err(|_| damaged_key(fingerprint)))
+            }
+            Err(damage @ Error::State(_)) => Err(damage),
+            Err(error) => return Err(error),
+        };
+        // The registry can replace a damaged key. If it does not, the damage is what stopped the look-up.
+        self.keep(saved.or_else(|damage| self.download_key(id, fingerprint).map_err(|_| damage))?)
+    }
+
+    fn download_key(&self, id: &Id, fingerprint: Fingerprint) -> Result<PublicKey, Error> {
+        let transport = &self.client.transport;
+        let file = self.fetch(&format!("/v1/fingerprints/{fingerprint}"), "this key");
+        let file = file.map_err(|error| transport.refusal_as_outage(error))?;
+        match UnprovenKey::from_bytes(&file) {
+            Ok(key) if is_key(&key, id, fingerprint) => Ok(key.verify()?),
+            Ok(_) => Err(Lie::SwappedKey(fingerprint).into()),
             // A registry that only pretends so has withheld the key, as it could by going down. Nothing is kept.
-            Err(cause) => return Err(newer_key_format(&cause).map_or(swapped, Error::NewerKey)),
-        };
-        self.client.state.save_key(fingerprint, &key.to_cbor())?;
+            Err(cause) => {
+                Err(newer_key_format(&cause).map_or_else(|| transport.foreign_answer(&file), Error::NewerKey))
+            }
+        }
+    }
+
+    fn keep(&self, key: PublicKey) -> Result<PublicKey, Error> {
+        self.client.state.save_key(key.fingerprint(), &key.to_cbor())?;
         Ok(key)
     }
 
-    /// Does not wait a second time for a registry that has just been found to be down.
-    fn fetch(&self, route: &str) -> Result<Vec<u8>, Error> {
-        match self.age {
-            Some(_) => Err(Error::Unavailable("and the local copy lacks this key".into())),
-            None => self.client.transport.get(route),
+    /// Does not wait a second time for a registry that has just been found to be down. `what` names what is fetched.
+    fn fetch(&self, route: &str, what: &str) -> Result<Vec<u8>, Error> {
+        match self.outage {
+            Some(_) => Err(Error::Unavailable(format!("the local copy lacks {what}"))),
+            None => self.client.transport.get_in(&self.requests, route),
         }
     }
+}
+
+fn is_key(key: &UnprovenKey, id: &Id, fingerprint: Fingerprint) -> bool {
+    key.fingerprint() == fingerprint && key.id() == id
 }

@@ -2,7 +2,9 @@
 
 mod admin;
 mod directory;
+mod outage;
 mod page;
+mod proxy;
 mod remote;
 mod state;
 mod transport;
@@ -14,13 +16,14 @@ use std::time::Duration;
 
 pub use admin::Admin;
 pub use directory::Directory;
+use outage::Outage;
 pub use remote::Remote;
 use state::State;
 use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
-use transport::Transport;
+use transport::{DEFAULT_TIMEOUT, Transport};
 use ureq::http::Method;
 
-use crate::log::KeyState;
+use crate::log::{Account, KeyState};
 use crate::wire::{Rotation, Suites};
 use crate::{Error, Lie, Registry, Revocation, Token};
 
@@ -45,20 +48,34 @@ impl Client {
     ///
     /// One directory serves any number of registries. A revocation seen in any of them counts in all.
     pub fn open(registry: Registry, directory: &Path) -> Result<Self, Error> {
-        Ok(Self::new(State::open(directory, registry.identity())?, registry))
+        Self::open_with_timeout(registry, directory, DEFAULT_TIMEOUT)
+    }
+
+    /// [`open`](Self::open) and [`with_timeout`](Self::with_timeout), where the timeout holds for the opening too.
+    pub fn open_with_timeout(registry: Registry, directory: &Path, timeout: Duration) -> Result<Self, Error> {
+        let state = State::open(directory, registry.identity(), timeout)?;
+        Ok(Self::new(state, registry).with_timeout(timeout))
     }
 
     /// Keeps nothing, so a later client would not notice a rollback. It starts from what `saved` holds, if that is given
     /// and has a state.
     pub fn ephemeral(registry: Registry, saved: Option<&Path>) -> Result<Self, Error> {
-        Ok(Self::new(State::in_memory(saved, registry.identity())?, registry))
+        Self::ephemeral_with_timeout(registry, saved, DEFAULT_TIMEOUT)
+    }
+
+    /// [`ephemeral`](Self::ephemeral) and [`with_timeout`](Self::with_timeout), where the timeout holds for reading
+    /// `saved` too.
+    pub fn ephemeral_with_timeout(registry: Registry, saved: Option<&Path>, timeout: Duration) -> Result<Self, Error> {
+        let state = State::in_memory(saved, registry.identity(), timeout)?;
+        Ok(Self::new(state, registry).with_timeout(timeout))
     }
 
     fn new(state: State, registry: Registry) -> Self {
         Self { transport: Transport::new(&registry), registry, state }
     }
 
-    /// Sets the time that one request may take. The default is a minute.
+    /// Sets the time that one request, or one wait for another process that has locked the state, may take.
+    /// The default is a minute.
     #[must_use]
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
         // Longer than any use, and short enough to add to a clock.
@@ -73,8 +90,9 @@ impl Client {
 
     /// Asks for a fresh head, fetches and checks any new entries, and gives the view that results.
     ///
-    /// If the registry is unavailable, a copy that it confirmed within `max_stale` is used instead. A registry that lies
-    /// is never excused. A leaf in a newer format gives [`Error::NewerLog`], because it may concern any id.
+    /// If that fails with [`Error::Unavailable`], [`Error::Tls`] or [`Error::Busy`], a copy that the registry confirmed
+    /// within `max_stale` is used instead. After an [`Error::Lie`] it is not. A leaf in a newer format gives
+    /// [`Error::NewerLog`], because it may concern any id.
     pub fn directory(&self, max_stale: Duration) -> Result<Directory<'_>, Error> {
         self.directory_with_progress(max_stale, |_, _| ())
     }
@@ -85,27 +103,20 @@ impl Client {
         max_stale: Duration,
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Directory<'_>, Error> {
-        let mut lock = self.state.lock()?;
-        let staleness = match self.update(&mut progress) {
-            Ok(()) => {
-                lock.confirm()?;
-                None
-            }
-            Err(down @ Error::Unavailable(_)) => match lock.age() {
-                Some(age) if age < max_stale => Some(age),
-                _ => return Err(down),
-            },
-            Err(error) => return Err(error),
+        self.state.set_timeout(self.transport.timeout)?;
+        let outage = match self.update(&mut progress) {
+            Ok(()) => None,
+            Err(failure) => Some(Outage::accept(failure, &self.state, max_stale)?),
         };
-        self.state.check_format()?;
-        Ok(Directory::new(self, staleness))
+        self.state.read(|copy| copy.check_format())?;
+        Ok(Directory::new(self, outage))
     }
 
     /// The suites that the registry takes, and those that its members have. A daemon that is too old to say gives `None`.
     pub fn suites(&self) -> Result<Option<Suites>, Error> {
-        match self.transport.get_json("/v1/suites") {
+        match self.transport.get("/v1/suites") {
             Err(Error::Refused { status: 404, .. }) => Ok(None),
-            answer => answer.map(Some),
+            answer => self.transport.parse(&answer?).map(Some),
         }
     }
 
@@ -134,14 +145,18 @@ impl Client {
         self.transport.post(&format!("/v1/keys/{id}/revoke"), None, revocation).map_err(naming_id(id))?;
 
         let fingerprint = revocation.fingerprint();
-        let is_recorded = match self.directory(Duration::ZERO).and_then(|_| self.state.logged_account(id)) {
+        let is_recorded = match self.directory(Duration::ZERO).and_then(|_| self.logged_account(id)) {
             Ok(Some(account)) => account.key(fingerprint).is_some_and(|key| key.state == KeyState::Revoked),
             Ok(None) => false,
             // The revocation itself can be read, even if an entry before it cannot.
             Err(Error::NewerEntry { .. } | Error::NewerLog { .. })
-                if self.state.has_unread_revocation(id, fingerprint)? =>
+                if self.state.read(|copy| copy.has_unread_revocation(id, fingerprint))? =>
             {
                 true
+            }
+            Err(Error::Unavailable(cause)) => {
+                let outcome = "it accepted the revocation, but its log could not be checked for it";
+                return Err(Error::Unavailable(format!("{cause}; {outcome}")));
             }
             Err(error) => return Err(error),
         };
@@ -151,6 +166,7 @@ impl Client {
     /// Writes the signed copy of the log, and the keys that it names as far as they are held, for restoring the registry.
     /// It sends nothing. The inner result is the output's, with the number of entries written.
     pub fn export_log(&self, mut output: impl Write) -> Result<io::Result<u64>, Error> {
+        self.state.set_timeout(self.transport.timeout)?;
         self.state.export(&mut output)
     }
 
@@ -160,7 +176,7 @@ impl Client {
         let is_logged = || {
             self.directory(Duration::ZERO)?;
             self.refuse_revoked(id, fingerprint)?;
-            Ok::<_, Error>(self.state.logged_account(id)?.is_some_and(|account| account.key(fingerprint).is_some()))
+            Ok::<_, Error>(self.logged_account(id)?.is_some_and(|account| account.key(fingerprint).is_some()))
         };
         let change = if is_logged()? { Change::AlreadyMade } else { send().map(|_| Change::Made)? };
         if change == Change::Made && !is_logged()? {
@@ -177,8 +193,16 @@ impl Client {
         Ok(change)
     }
 
+    /// The account by this registry's log alone.
+    fn logged_account(&self, id: &Id) -> Result<Option<Account>, Error> {
+        self.state.read(|copy| copy.account(id))
+    }
+
     fn refuse_revoked(&self, id: &Id, fingerprint: Fingerprint) -> Result<(), Error> {
-        if self.state.is_revoked(fingerprint)? { Err(Error::Revoked { id: id.clone(), fingerprint }) } else { Ok(()) }
+        if self.state.read(|copy| copy.is_revoked(fingerprint))? {
+            return Err(Error::Revoked { id: id.clone(), fingerprint });
+        }
+        Ok(())
     }
 }
 

@@ -31,7 +31,7 @@ impl Transport {
     /// Callers act on these bytes alone, since they are what the signed head covers.
     pub(super) fn leaves(&self, start: u64, head: Head) -> Result<Vec<Vec<u8>>, Error> {
         let count = PAGE_LEN.min(head.size - start);
-        let page: Page = self.get_json(&format!("/v1/log?start={start}&count={count}"))?;
+        let page: Page = self.get_public(&format!("/v1/log?start={start}&count={count}"))?;
         if page.start != start || page.entries.len() as u64 != count {
             return Err(Lie::Forked.into());
         }

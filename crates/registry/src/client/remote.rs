@@ -39,7 +39,7 @@ impl Transport {
     pub(super) fn fresh_head(&self, registry: &Registry) -> Result<(Head, Checkpoint), Error> {
         let mut nonce = Hash::default();
         fill_random(&mut nonce.0)?;
-        let checkpoint: Checkpoint = self.get_json(&format!("/v1/checkpoint?nonce={nonce}"))?;
+        let checkpoint: Checkpoint = self.get_public(&format!("/v1/checkpoint?nonce={nonce}"))?;
         match checkpoint.verify(registry.log_key(), nonce)? {
             head if head.size > MAX_ENTRIES => Err(Lie::Oversized.into()),
             head => Ok((head, checkpoint)),

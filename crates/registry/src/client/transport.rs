@@ -1,26 +1,46 @@
 //! HTTPS to one registry: TLS 1.3 under its own CA, no redirects, and a bound on the time and size of every reply.
+//!
+//! Nothing at this level is signed, and a proxy or a sign-in page may be what answers. So no failure here is a lie.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::{Method, Request, header};
+use ureq::ProxyProtocol;
+use ureq::http::{Method, Request, StatusCode, header};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
+use super::proxy::Proxy;
 use crate::wire::Problem;
-use crate::{Error, Lie, Registry, Token};
+use crate::{Error, Registry, Token, tls_failure};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a whole request, so that a trickle of bytes cannot hold a client for ever.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// A key has half a megabyte, and a page of the longest entries under three.
 const MAX_REPLY_LEN: u64 = swoosh_core::MAX_FILE_LEN as u64;
+/// How much of a server's own words an error quotes.
+const MAX_DETAIL_CHARS: usize = 300;
 
 pub(super) struct Transport {
     agent: ureq::Agent,
     url: String,
+    /// The error says why the environment's proxy cannot be used. Nothing is sent then.
+    proxy: Result<Option<Proxy>, String>,
     pub(super) timeout: Duration,
+}
+
+/// A run of requests that stops at the first time-out, so that their waits do not add up.
+#[derive(Default)]
+pub(super) struct Batch {
+    has_timed_out: AtomicBool,
+}
+
+struct Reply {
+    status: StatusCode,
+    body: Vec<u8>,
 }
 
 impl Transport {
@@ -30,22 +50,37 @@ impl Transport {
         provider.cipher_suites.retain(|suite| suite.tls13().is_some());
         let roots = registry.certificates().map(|der| Certificate::from_der(&der).to_owned());
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(provider));
+        let proxy = Proxy::from_environment(registry.url());
         let config = ureq::Agent::config_builder()
             .tls_config(tls.root_certs(RootCerts::from(roots)).build())
+            .proxy(proxy.iter().flatten().next().map(|proxy| proxy.server.clone()))
             .https_only(true)
             .max_redirects(0)
             .http_status_as_error(false)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("swoosh/", env!("CARGO_PKG_VERSION")));
-        Self { agent: config.build().into(), url: registry.url().into(), timeout: DEFAULT_TIMEOUT }
+        Self { agent: config.build().into(), url: registry.url().into(), proxy, timeout: DEFAULT_TIMEOUT }
     }
 
     pub(super) fn get(&self, route: &str) -> Result<Vec<u8>, Error> {
         self.send(Method::GET, route, None, ())
     }
 
-    pub(super) fn get_json<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {
-        parse(&self.get(route)?)
+    /// Sends nothing if an earlier request of `batch` has timed out.
+    pub(super) fn get_in(&self, batch: &Batch, route: &str) -> Result<Vec<u8>, Error> {
+        if batch.has_timed_out.load(Ordering::Relaxed) {
+            return Err(self.unavailable("it was not asked again after a timeout"));
+        }
+        let reply = self.exchange(Method::GET, route, None, ());
+        if let Err(ureq::Error::Timeout(_)) = reply {
+            batch.has_timed_out.store(true, Ordering::Relaxed);
+        }
+        self.body_of(reply)
+    }
+
+    /// Gets what every working registry serves to everybody, so that even a refusal is an outage.
+    pub(super) fn get_public<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {
+        self.parse(&self.get(route).map_err(|error| self.refusal_as_outage(error))?)
     }
 
     pub(super) fn post(&self, route: &str, token: Option<&Token>, body: &impl Serialize) -> Result<Vec<u8>, Error> {
@@ -60,6 +95,39 @@ impl Transport {
         token: Option<&Token>,
         body: impl ureq::AsSendBody,
     ) -> Result<Vec<u8>, Error> {
+        self.body_of(self.exchange(method, route, token, body))
+    }
+
+    pub(super) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, Error> {
+        serde_json::from_slice(body).map_err(|_| self.foreign_answer(body))
+    }
+
+    /// The error for a successful reply whose body is not what was asked for.
+    pub(super) fn foreign_answer(&self, body: &[u8]) -> Error {
+        self.unavailable(if body.trim_ascii_start().starts_with(b"<") {
+            "the answer is a web page, such as a proxy's or a sign-in page"
+        } else {
+            "the answer does not follow the registry's protocol"
+        })
+    }
+
+    pub(super) fn refusal_as_outage(&self, error: Error) -> Error {
+        match error {
+            Error::Refused { status, detail } => self.unavailable(&format!("HTTP {status}: {detail}")),
+            other => other,
+        }
+    }
+
+    fn exchange(
+        &self,
+        method: Method,
+        route: &str,
+        token: Option<&Token>,
+        body: impl ureq::AsSendBody,
+    ) -> Result<Reply, ureq::Error> {
+        if let Err(fault) = &self.proxy {
+            return Err(ureq::Error::Other(fault.as_str().into()));
+        }
         let mut request = Request::builder().method(&method).uri(format!("{}{route}", self.url));
         if method != Method::GET {
             request = request.header(
@@ -70,39 +138,68 @@ impl Transport {
         if let Some(token) = token {
             request = request.header(header::AUTHORIZATION, format!("Bearer {}", *token.expose()));
         }
-        let request = request.body(body).map_err(|error| self.failure(error.into()))?;
-        let request = self.agent.configure_request(request).timeout_global(Some(self.timeout)).build();
+        let request = self.agent.configure_request(request.body(body)?).timeout_global(Some(self.timeout)).build();
 
-        let mut response = self.agent.run(request).map_err(|error| self.failure(error))?;
-        let body = response.body_mut().with_config().limit(MAX_REPLY_LEN).read_to_vec();
-        let status = response.status();
+        let mut response = self.agent.run(request)?;
+        let body = response.body_mut().with_config().limit(MAX_REPLY_LEN).read_to_vec()?;
+        Ok(Reply { status: response.status(), body })
+    }
+
+    fn body_of(&self, reply: Result<Reply, ureq::Error>) -> Result<Vec<u8>, Error> {
+        let Reply { status, body } = reply.map_err(|error| self.failure(error))?;
         if status.is_success() {
-            return body.map_err(|error| self.failure(error));
+            return Ok(body);
         }
-        let detail = match body.ok().and_then(|body| parse::<Problem>(&body).ok()) {
-            Some(problem) => problem.detail.chars().take(300).collect(),
-            None => status.canonical_reason().unwrap_or("no reason given").to_owned(),
+        // The daemon gives a reason with each refusal.
+        let Ok(problem) = serde_json::from_slice::<Problem>(&body) else {
+            return Err(self.unavailable(&format!("HTTP {status}, from a proxy or another server in its place")));
         };
-        Err(match status.as_u16() {
-            status @ (408 | 429 | 500..) => Error::Unavailable(format!("HTTP {status}: {detail}")),
-            status => Error::Refused { status, detail },
-        })
+        let detail = problem.detail.chars().take(MAX_DETAIL_CHARS).collect();
+        let refusal = Error::Refused { status: status.as_u16(), detail };
+        Err(if matches!(status.as_u16(), 408 | 429 | 500..) { self.refusal_as_outage(refusal) } else { refusal })
     }
 
     fn failure(&self, error: ureq::Error) -> Error {
-        match error {
-            ureq::Error::Rustls(cause) => Error::Tls(cause.to_string()),
-            ureq::Error::Io(cause) if cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
-                Error::Tls(cause.to_string())
+        let tls = match &error {
+            ureq::Error::Rustls(failure) => Some(failure),
+            ureq::Error::Io(cause) => tls_failure::find(cause),
+            _ => None,
+        };
+        if let Some(failure) = tls {
+            return self.failure_of_tls(failure);
+        }
+        self.unavailable(&match error {
+            ureq::Error::BodyExceedsLimit(_) | ureq::Error::LargeResponseHeader(..) => {
+                "the answer is larger than the protocol allows".into()
             }
-            ureq::Error::BodyExceedsLimit(_) | ureq::Error::LargeResponseHeader(..) => Lie::Oversized.into(),
-            ureq::Error::Protocol(_) => Lie::Garbled.into(),
-            ureq::Error::Io(cause) => Error::Unavailable(format!("{}: {cause}", self.url)),
-            cause => Error::Unavailable(format!("{}: {cause}", self.url)),
+            ureq::Error::Protocol(_) => "the answer is not HTTP".into(),
+            ureq::Error::Timeout(_) => "no answer came before the timeout".into(),
+            ureq::Error::Io(cause) => cause.to_string(),
+            ureq::Error::Other(cause) => cause.to_string(),
+            other => other.to_string(),
+        })
+    }
+
+    fn failure_of_tls(&self, failure: &rustls::Error) -> Error {
+        let mut cause = tls_failure::describe(failure);
+        if !matches!(failure, rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented) {
+            return self.unavailable(&cause);
+        }
+        if self.proxy.iter().flatten().any(|proxy| proxy.server.protocol() == ProxyProtocol::Https) {
+            cause += "; that may be the proxy, which needs a certificate from the registry's CA too";
+        }
+        Error::Tls(self.locate(&cause))
+    }
+
+    fn unavailable(&self, cause: &str) -> Error {
+        Error::Unavailable(self.locate(cause))
+    }
+
+    /// Puts the registry's URL, and the proxy if there is one, before `cause`.
+    fn locate(&self, cause: &str) -> String {
+        match &self.proxy {
+            Ok(Some(proxy)) => format!("{}, through {proxy}: {cause}", self.url),
+            _ => format!("{}: {cause}", self.url),
         }
     }
-}
-
-pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
-    serde_json::from_slice(body).map_err(|_| Lie::Garbled.into())
 }

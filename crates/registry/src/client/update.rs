@@ -1,84 +1,105 @@
 //! Bringing the copy of the log up to a fresh head.
+//!
+//! No lock is held while the registry is asked, so a slow or suspended process holds nobody up. The copy is read before
+//! the head is asked for, and an honest head is therefore never behind it, whatever other processes save meanwhile.
 
-use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Seek, Write};
+use std::time::SystemTime;
 
-use swoosh_core::Id;
+use tempfile::SpooledTempFile;
 
 use super::Client;
-use super::state::LogCopy;
-use crate::log::{Account, KeyState, Leaf};
+use super::state::{Confirmation, IndexedLeaf, LogCopy};
+use crate::log::{Checkpoint, Head, Tree};
 use crate::{Error, Lie};
 
+/// A download that is longer than this, some 600,000 entries, waits in a temporary file.
+const MAX_DOWNLOAD_IN_MEMORY: usize = 64 << 20;
+
+/// New leaves that lead from an older copy to a signed head.
+struct Download {
+    /// The index of the first leaf.
+    start: u64,
+    /// A line of JSON for each page.
+    pages: SpooledTempFile,
+    /// The tree with all of them.
+    tree: Tree,
+}
+
 impl Client {
-    /// Saves all new entries or none. The caller holds the state's lock, so that an older head cannot arrive after another
-    /// process has saved a newer one and look like a rollback.
+    /// Saves all new entries or none.
     pub(super) fn update(&self, progress: &mut dyn FnMut(u64, u64)) -> Result<(), Error> {
         // This comes before any request, so that it also benefits a copy that is used while the registry is down.
-        if self.state.can_read_more()? {
-            self.state.extend(|copy| save_leaves(copy, copy.take_unread()?))?;
+        if self.state.read(|copy| copy.can_read_more())? {
+            self.state.write(|copy| copy.read_more())?;
         }
 
+        let tree = self.state.read(|copy| copy.tree())?;
+        let time = SystemTime::now();
         let (head, checkpoint) = self.transport.fresh_head(&self.registry)?;
-        let mut tree = self.state.tree()?;
-        let before = tree.size();
-        if head == tree.head() {
-            return Ok(());
-        } else if head.size < before {
-            return Err(Lie::Shrank { before, now: head.size }.into());
+        if head.size < tree.size() {
+            return Err(Lie::Shrank { before: tree.size(), now: head.size }.into());
         }
-
-        self.state.extend(|copy| {
-            while tree.size() < head.size {
-                let start = tree.size();
-                progress(start - before, head.size - before);
-                let leaves = self.transport.leaves(start, head)?;
-                for leaf in &leaves {
-                    tree.push(leaf);
-                }
-                save_leaves(copy, (start..).zip(leaves))?;
-            }
-            // The old edge and the new entries give the signed root only if the new log extends the old one.
-            if tree.head() != head {
-                return Err(Lie::Forked.into());
-            }
-            copy.set_head(&tree, &checkpoint)
-        })?;
-        progress(head.size - before, head.size - before);
+        if head != tree.head() {
+            let download = self.download(tree, head, progress)?;
+            self.state.write(|copy| download.save(copy, checkpoint))?;
+        }
+        self.state.confirm(Confirmation { time, size: head.size });
         Ok(())
+    }
+
+    fn download(&self, mut tree: Tree, head: Head, progress: &mut dyn FnMut(u64, u64)) -> Result<Download, Error> {
+        let start = tree.size();
+        let total = head.size - start;
+        let mut pages = SpooledTempFile::new(MAX_DOWNLOAD_IN_MEMORY);
+        while tree.size() < head.size {
+            progress(tree.size() - start, total);
+            let mut page = Vec::new();
+            for bytes in self.transport.leaves(tree.size(), head)? {
+                let index = tree.size();
+                tree.push(&bytes);
+                page.push(IndexedLeaf { index, bytes });
+            }
+            let line = serde_json::to_string(&page).expect("a list of numbers and strings");
+            writeln!(pages, "{line}").map_err(temporary_file_failed)?;
+        }
+        // The old edge and the new entries give the signed root only if the new log extends the old one.
+        if tree.head() != head {
+            return Err(Lie::Forked.into());
+        }
+        progress(total, total);
+        Ok(Download { start, pages, tree })
     }
 }
 
-/// Checks leaves against the log's rules and saves them. They come with their indexes, in order.
-///
-/// A leaf that cannot be read is saved unread. So is each later one for an id that it may concern, because the rules
-/// need that id's whole history.
-fn save_leaves(copy: &LogCopy<'_>, leaves: impl IntoIterator<Item = (u64, Vec<u8>)>) -> Result<(), Error> {
-    let mut accounts = HashMap::<Id, Account>::new();
-    let mut blocks_every_id = copy.first_unread(None)?.is_some();
-    for (index, bytes) in leaves {
-        let leaf = Leaf::from_bytes(&bytes).ok_or(Lie::Garbled)?;
-        blocks_every_id |= leaf.id().is_none();
-        match leaf {
-            Leaf::Known(entry) if !blocks_every_id && copy.first_unread(Some(&entry.id))?.is_none() => {
-                let before = match accounts.remove(&entry.id) {
-                    Some(account) => Some(account),
-                    None => copy.account(&entry.id)?,
-                };
-                let after = Account::after(before, &entry).map_err(|violation| Lie::Rule { index, violation })?;
-                copy.add_entry(index, &entry.id, &bytes)?;
-                accounts.insert(entry.id, after);
-            }
-            _ => {
-                copy.add_unread(index, leaf.id().filter(|_| !blocks_every_id), &bytes)?;
-                // A revocation counts in every registry, so an unread leaf before it must not hold it back.
-                if let Some(fingerprint) = leaf.revoked() {
-                    copy.add_revocation(fingerprint)?;
-                }
-            }
+impl Download {
+    /// Adds the leaves that no other process has added since the download began.
+    fn save(mut self, copy: &LogCopy<'_>, checkpoint: Checkpoint) -> Result<(), Error> {
+        let mut saved = copy.tree()?;
+        if saved.size() > self.tree.size() {
+            return Ok(());
         }
+        // What the other process saved must lead to this head too.
+        let was_overtaken = saved.size() != self.start;
+
+        self.pages.rewind().map_err(temporary_file_failed)?;
+        for line in BufReader::new(self.pages).lines() {
+            let line = line.map_err(temporary_file_failed)?;
+            let mut page: Vec<IndexedLeaf> =
+                serde_json::from_str(&line).map_err(|cause| temporary_file_failed(cause.into()))?;
+            if was_overtaken {
+                page.retain(|leaf| leaf.index >= saved.size());
+                page.iter().for_each(|leaf| saved.push(&leaf.bytes));
+            }
+            copy.add_leaves(page)?;
+        }
+        if was_overtaken && saved.head() != self.tree.head() {
+            return Err(Lie::Forked.into());
+        }
+        copy.set_head(&self.tree, checkpoint)
     }
-    for key in accounts.values().flat_map(Account::keys).filter(|key| key.state == KeyState::Revoked) {
-        copy.add_revocation(key.fingerprint)?;
-    }
-    Ok(())
+}
+
+fn temporary_file_failed(cause: io::Error) -> Error {
+    Error::State(format!("a temporary file for its new entries failed: {cause}").into())
 }

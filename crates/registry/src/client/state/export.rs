@@ -2,53 +2,41 @@
 
 use std::io::{self, Write};
 
-use rusqlite::Connection;
-
-use super::{State, query, unusable};
+use super::State;
+use super::fault::unusable;
+use super::keys::SavedKey;
+use super::log_copy::IndexedLeaf;
 use crate::Error;
 use crate::archive::{Kind, Writer};
-use crate::log::{Action, Entry};
-
-const EVERY_LEAF: &str = "
-    SELECT leaf, position FROM entries WHERE registry = ?1
-    UNION ALL SELECT leaf, position FROM unread WHERE registry = ?1
-    ORDER BY position";
+use crate::error::StateFault;
+use crate::log::{Action, Checkpoint, Entry};
 
 impl State {
-    /// The outer error is the state's, and the inner one the output's.
+    /// The outer error is the state's, and the inner one the output's. No lock is held while the output is written.
     pub(in crate::client) fn export(&self, output: &mut dyn Write) -> Result<io::Result<u64>, Error> {
-        let mut connection = self.connection();
-        // One transaction, so that the head and the entries belong together.
-        let snapshot = connection.transaction().map_err(unusable)?;
-        let sql = "SELECT checkpoint FROM registries WHERE number = ? AND checkpoint IS NOT NULL";
-        let checkpoint = query(&snapshot, sql, [self.registry], |row| row.get::<_, String>(0))?.pop();
-        let checkpoint = checkpoint.ok_or_else(|| unusable("it has no entry of this registry's log yet"))?;
-        match write(&snapshot, self.registry, &checkpoint, output).map_err(io::Error::downcast::<rusqlite::Error>) {
-            Ok(count) => Ok(Ok(count)),
-            Err(Ok(cause)) => Err(unusable(cause)),
-            Err(Err(cause)) => Ok(Err(cause)),
+        let (checkpoint, leaves) = self.read(|copy| Ok((copy.checkpoint()?, copy.leaves()?)))?;
+        let checkpoint = checkpoint.ok_or_else(|| unusable(StateFault::NoLog))?;
+        match self.write_archive(&checkpoint, &leaves, output).map_err(io::Error::downcast::<Error>) {
+            Ok(()) => Ok(Ok(leaves.len() as u64)),
+            Err(Ok(of_state)) => Err(of_state),
+            Err(Err(of_output)) => Ok(Err(of_output)),
         }
     }
-}
 
-fn write(connection: &Connection, registry: i64, checkpoint: &str, output: &mut dyn Write) -> io::Result<u64> {
-    let mut archive = Writer::new(output)?;
-    archive.add(Kind::Checkpoint, checkpoint.as_bytes())?;
-    let each_leaf = |act: &mut dyn FnMut(Vec<u8>) -> io::Result<()>| {
-        let mut leaves = connection.prepare(EVERY_LEAF).map_err(io::Error::other)?;
-        let mut leaves = leaves.query_map([registry], |row| row.get(0)).map_err(io::Error::other)?;
-        leaves.try_fold(0, |count, leaf| act(leaf.map_err(io::Error::other)?).map(|()| count + 1))
-    };
-    let count = each_leaf(&mut |leaf| archive.add(Kind::Entry, &leaf))?;
-
-    let mut keys = connection.prepare("SELECT file FROM keys WHERE fingerprint = ?").map_err(io::Error::other)?;
-    each_leaf(&mut |leaf| {
-        let Some(entry) = Entry::from_bytes(&leaf).filter(|entry| entry.action != Action::Revoke) else {
-            return Ok(());
-        };
-        let mut files =
-            keys.query_map([entry.fingerprint.as_bytes()], |row| row.get::<_, Vec<u8>>(0)).map_err(io::Error::other)?;
-        files.try_for_each(|file| archive.add(Kind::Key, &file.map_err(io::Error::other)?))
-    })?;
-    archive.finish().map(|()| count)
+    /// A failure of the state is wrapped in the I/O error.
+    fn write_archive(&self, checkpoint: &Checkpoint, leaves: &[IndexedLeaf], output: &mut dyn Write) -> io::Result<()> {
+        let mut archive = Writer::new(output)?;
+        archive.add(Kind::Checkpoint, &serde_json::to_vec(checkpoint)?)?;
+        for leaf in leaves {
+            archive.add(Kind::Entry, &leaf.bytes)?;
+        }
+        let entries = leaves.iter().filter_map(|leaf| Entry::from_bytes(&leaf.bytes));
+        for entry in entries.filter(|entry| entry.action != Action::Revoke) {
+            let saved = self.key(entry.fingerprint).map_err(io::Error::other)?;
+            if let Some(SavedKey::Intact(file) | SavedKey::Unchecked(file)) = saved {
+                archive.add(Kind::Key, &file)?;
+            }
+        }
+        archive.finish()
+    }
 }

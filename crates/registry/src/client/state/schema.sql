@@ -1,43 +1,14 @@
--- A client's state, version 1. The version is the database's user_version. unread.sql has what version 2 adds.
+-- A client's state, version 2. records.rs lists the records.
 
--- The tree's right edge, and the signed checkpoint for it, of each registry.
-CREATE TABLE registries (
-    number INTEGER PRIMARY KEY,
-    identity BLOB NOT NULL UNIQUE,
-    size INTEGER NOT NULL DEFAULT 0,
-    edge BLOB NOT NULL DEFAULT x'',
-    checkpoint TEXT
-);
+-- A value in JSON for each name.
+CREATE TABLE records (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
--- The logs. They are ordered by id, because the rules and every look-up concern one id.
-CREATE TABLE entries (
-    registry INTEGER NOT NULL,
-    id TEXT NOT NULL,
-    position INTEGER NOT NULL,
-    leaf BLOB NOT NULL,
-    PRIMARY KEY (registry, id, position)
-) WITHOUT ROWID;
+-- Key files whose proofs have verified. They are too large for a table without rowid. Version 1 has this table too.
+CREATE TABLE IF NOT EXISTS keys (fingerprint BLOB PRIMARY KEY, file BLOB NOT NULL);
 
--- The keys of peers that have been used: seen at first use, signed by a trusted key, or confirmed.
-CREATE TABLE trusted (
-    registry INTEGER NOT NULL,
-    id TEXT NOT NULL,
-    fingerprint BLOB NOT NULL,
-    PRIMARY KEY (registry, id, fingerprint)
-) WITHOUT ROWID;
+-- The CRC-32 of each record and key file.
+CREATE TABLE checksums (name TEXT PRIMARY KEY, checksum INTEGER NOT NULL) WITHOUT ROWID;
 
--- The user's own ids, with the key that each should have.
-CREATE TABLE own (
-    registry INTEGER NOT NULL,
-    id TEXT NOT NULL,
-    fingerprint BLOB NOT NULL,
-    PRIMARY KEY (registry, id)
-) WITHOUT ROWID;
-
--- Kept for ever, and across registries, so that a new identity cannot revive a key.
-CREATE TABLE revoked (fingerprint BLOB PRIMARY KEY) WITHOUT ROWID;
-
--- Key files whose proofs have verified. Only a cache.
-CREATE TABLE keys (fingerprint BLOB PRIMARY KEY, file BLOB NOT NULL);
-
-PRAGMA user_version = 1;
+-- The version stands twice, so that a flipped bit does not pass for a newer release. 0x7377 is "sw".
+PRAGMA user_version = 2;
+PRAGMA application_id = 0x73770002;

@@ -1,0 +1,26 @@
+//! Durations, as people type and read them.
+
+use std::time::Duration;
+
+const SECONDS_IN_A_DAY: u64 = 24 * 60 * 60;
+
+/// Reads a duration such as `90s` or `1h 30m`. A capital `M` means months, and is passed to `warn` as a likely slip.
+pub fn parse(text: &str, warn: impl FnOnce(&str)) -> Result<Duration, String> {
+    let duration = humantime::parse_duration(text).map_err(|cause| cause.to_string())?;
+    if text.split(|character: char| !character.is_alphabetic()).any(|unit| unit == "M") {
+        let days = duration.as_secs() / SECONDS_IN_A_DAY;
+        warn(&format!("\"{text}\" is {days} days, because M means months; write m for minutes, or \"months\" in full"));
+    }
+    Ok(duration)
+}
+
+/// Writes a duration in days and smaller units. Months and years are no whole numbers of days, and would leave odd rests.
+pub fn format(duration: Duration) -> String {
+    let days = duration.as_secs() / SECONDS_IN_A_DAY;
+    let rest = duration - Duration::from_secs(days * SECONDS_IN_A_DAY);
+    match (days, rest) {
+        (0, _) => humantime::format_duration(rest).to_string(),
+        (_, Duration::ZERO) => format!("{days}d"),
+        _ => format!("{days}d {}", humantime::format_duration(rest)),
+    }
+}
