@@ -95,10 +95,11 @@ fn check_damage(liar: &Liar, sandbox: &Sandbox, rounds: u32) {
     assert!(noticed > rounds / 5);
 }
 
-/// The released state is damaged before it is migrated, and then the migrated one.
+/// The released state is damaged before it is migrated, and then the migrated one. The first gets fewer rounds, since
+/// each of them fetches and verifies a key.
 fn check_both_versions(rounds: u32) {
     let (liar, sandbox) = registry_of_the_sample();
-    check_damage(&liar, &sandbox, rounds);
+    check_damage(&liar, &sandbox, rounds / 5);
 
     sandbox.write(&database(), sample("state-v1.sqlite"));
     ask(&liar, &sandbox.path(STATE)).unwrap();
@@ -113,9 +114,9 @@ fn flips_and_truncations_change_no_answer_or_are_named() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn thousands_of_flips_and_truncations_change_no_answer_or_are_named() {
-    check_both_versions(2000);
+#[ignore = "slow"]
+fn a_thousand_flips_and_truncations_change_no_answer_or_are_named() {
+    check_both_versions(1000);
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub(super) fn hint(cause: &Error) -> Option<String> {
         Error::Unavailable(_) => {
             "try again later; look-ups can use the local copy for as long as --max-stale allows".into()
         }
-        Error::Tls(_) => "the operator can mend the certificate, or give you the current registry.toml".into(),
+        Error::Tls(_) => "if this machine's clock is right, ask the operator to mend the certificate, or for the current registry.toml".into(),
         Error::Refused { status: 401, .. } => {
             "registering needs an unused invite that has not expired, and any other change the key's own signature"
                 .into()

@@ -58,7 +58,7 @@ pub(super) fn import(records: Records<'_>, database: &str) -> Result<(), Error> 
             let position = registries.iter().position(|old| old.number == number).ok_or_else(stray)?;
             let copy = &copies[position];
             let id: Id = id.parse().map_err(|_| stray())?;
-            if !copy.account(&id)?.is_some_and(|account| account.key(fingerprint).is_some()) {
+            if copy.account(&id)?.is_none_or(|account| account.key(fingerprint).is_none()) {
                 return Err(stray());
             }
             if table == "own" { copy.set_own(&id, fingerprint)? } else { copy.trust(&id, &[fingerprint])? }
