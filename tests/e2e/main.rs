@@ -28,6 +28,7 @@ mod proxies;
 mod registry_files;
 mod ring;
 mod session;
+mod signals;
 mod state;
 mod suites;
 #[allow(dead_code, reason = "the tests of the daemon use the rest")]

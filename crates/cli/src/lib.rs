@@ -60,6 +60,7 @@ struct Cli {
 ///
 /// Every secret has been wiped and every unfinished output removed by the time it returns.
 pub fn main() -> ExitCode {
+    swoosh_os::clean_up_on_signals();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

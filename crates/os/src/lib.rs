@@ -1,10 +1,14 @@
 //! What the swoosh programs ask of the operating system. It is internal, and has no stable interface.
 
+mod directory;
+mod interrupt;
 mod staged;
 
 use std::fs::File;
 use std::io::{self, Read};
 
+pub use directory::{UnfinishedDirectory, create_private_directory, sync_directory};
+pub use interrupt::{Unfinished, clean_up_on_signals, uninterrupted};
 pub use staged::{STAGED_PREFIX, StagedFile, Which};
 use zeroize::Zeroizing;
 

@@ -8,12 +8,16 @@ use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-/// How the name of a staged file starts. Only a killed process leaves one behind.
+use crate::interrupt::{Unfinished, uninterrupted};
+
+/// How the name of a staged file starts. Only a crash or SIGKILL leaves one behind.
 pub const STAGED_PREFIX: &str = ".swoosh-";
 
 /// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
 pub struct StagedFile {
     temporary: NamedTempFile,
+    /// Removes the temporary file if a signal ends the process.
+    unfinished: Unfinished,
     directory: File,
     target: PathBuf,
     overwrite: bool,
@@ -45,10 +49,10 @@ impl StagedFile {
         let parent = parent.canonicalize()?;
         let directory = File::open(&parent)?;
         // Unlike `tempfile_in`, `make_in` keeps the temporary name, which means nothing to users, out of its errors.
-        let temporary = tempfile::Builder::new()
-            .prefix(STAGED_PREFIX)
-            .make_in(&parent, |name| File::options().write(true).create_new(true).mode(mode).open(name))?;
-        Ok(Self { temporary, directory, target: parent.join(name), overwrite })
+        let made = tempfile::Builder::new().prefix(STAGED_PREFIX).make_in(&parent, |name| create(name, mode))?;
+        let ((file, unfinished), temporary_name) = made.into_parts();
+        let temporary = NamedTempFile::from_parts(file, temporary_name);
+        Ok(Self { temporary, unfinished, directory, target: parent.join(name), overwrite })
     }
 
     /// Where to write.
@@ -74,20 +78,26 @@ impl StagedFile {
         let undo = self.prepare_undo().map_err(in_first)?;
         self.file().sync_all().map_err(in_first)?;
         second.file().sync_all().map_err(in_second)?;
-        let first_directory = self.rename().map_err(in_first)?;
-        let second_directory = second.rename().inspect_err(|_| undo.apply()).map_err(in_second)?;
+        let (first_directory, second_directory) = uninterrupted(|| {
+            let first_directory = self.rename().map_err(in_first)?;
+            let second_directory = second.rename().inspect_err(|_| undo.apply()).map_err(in_second)?;
+            Ok((first_directory, second_directory))
+        })?;
         first_directory.sync_all().map_err(in_first)?;
         second_directory.sync_all().map_err(in_second)
     }
 
     /// Returns the directory, which must be synced for the new name to last.
     fn rename(self) -> io::Result<File> {
-        if self.overwrite {
-            self.temporary.persist(&self.target)?;
-        } else {
-            self.temporary.persist_noclobber(&self.target)?;
-        }
-        Ok(self.directory)
+        uninterrupted(|| {
+            if self.overwrite {
+                self.temporary.persist(&self.target)?;
+            } else {
+                self.temporary.persist_noclobber(&self.target)?;
+            }
+            self.unfinished.finish();
+            Ok(self.directory)
+        })
     }
 
     /// Keeps a copy of whatever the commit is going to replace.
@@ -111,6 +121,20 @@ impl Undo {
             Self::Restore(copy) => copy.commit(),
         };
     }
+}
+
+/// Makes a new file, which is removed unless it is finished.
+fn create(path: &Path, mode: u32) -> io::Result<(File, Unfinished)> {
+    let to_remove = path.to_owned();
+    let unfinished = Unfinished::new(move || drop(fs::remove_file(&to_remove)));
+    uninterrupted(|| match File::options().write(true).create_new(true).mode(mode).open(path) {
+        Ok(file) => Ok((file, unfinished)),
+        Err(cause) => {
+            // A file of that name is someone else's.
+            unfinished.finish();
+            Err(cause)
+        }
+    })
 }
 
 /// Where a chain of links ends, whether or not a file is there. The link is kept and its target replaced.

@@ -82,6 +82,10 @@ Examples:
 
 impl Cli {
     pub(crate) fn run(self) -> Result<()> {
+        // The server has handlers of its own.
+        if !matches!(self.command, Command::Serve(_)) {
+            swoosh_os::clean_up_on_signals();
+        }
         match self.command {
             Command::Init { home, .. } if home.is_used() || home.has_config() => Err(Error::Usage(format!(
                 "{} holds a registry's files already, and they are never replaced; choose another directory",

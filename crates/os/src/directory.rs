@@ -1,0 +1,105 @@
+//! Private directories: making one durably, and taking back one that was not filled.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{self, Path, PathBuf};
+
+use crate::interrupt::{Unfinished, uninterrupted};
+
+/// Makes a directory and its missing parents with mode 0700, durably. One that exists is left as it is.
+pub fn create_private_directory(path: &Path) -> io::Result<()> {
+    let path = path::absolute(path)?;
+    let missing = missing_ancestors(&path);
+    DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+    missing.iter().filter_map(|made| made.parent()).try_for_each(sync_directory)
+}
+
+/// Makes the names in a directory last.
+pub fn sync_directory(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// A private directory that is being filled. Dropping this, or a signal, puts the directory back as it was found.
+///
+/// Whatever has appeared in it meanwhile is removed, so no other process may be writing there.
+#[must_use = "dropping it removes what was put into the directory"]
+pub struct UnfinishedDirectory(Unfinished);
+
+impl UnfinishedDirectory {
+    /// Makes the directory, unless it exists.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let directory = path::absolute(path)?;
+        let missing = missing_ancestors(&directory);
+        // `missing/../other` would turn out to be a directory in use, whose files must never be taken for ours.
+        if missing.iter().any(|ancestor| ancestor.ends_with("..")) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        let found = if missing.is_empty() { names_in(&directory)? } else { HashSet::new() };
+        let unfinished = Unfinished::new(move || {
+            // Another thread may add a file during an attempt, which makes that attempt fail.
+            const ATTEMPTS: usize = 8;
+            for _ in 0..ATTEMPTS {
+                if take_back(&directory, &found, &missing).is_ok() {
+                    break;
+                }
+            }
+        });
+        uninterrupted(|| create_private_directory(path))?;
+        Ok(Self(unfinished))
+    }
+
+    /// Keeps the directory and all that is in it.
+    pub fn finish(self) {
+        self.0.finish();
+    }
+}
+
+/// Removes all but the names that were `found` in `directory`, and then the directories that were `missing`.
+fn take_back(directory: &Path, found: &HashSet<OsString>, missing: &[PathBuf]) -> io::Result<()> {
+    if directory.exists() {
+        for name in names_in(directory)?.difference(found) {
+            let path = directory.join(name);
+            if path.symlink_metadata()?.is_dir() {
+                fs::remove_dir_all(path)?;
+            } else {
+                fs::remove_file(path)?;
+            }
+        }
+    }
+    missing.iter().filter(|made| made.exists()).try_for_each(fs::remove_dir)
+}
+
+fn names_in(directory: &Path) -> io::Result<HashSet<OsString>> {
+    fs::read_dir(directory)?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
+/// `path` and those of its parents that do not exist, innermost first.
+fn missing_ancestors(path: &Path) -> Vec<PathBuf> {
+    path.ancestors().take_while(|ancestor| !ancestor.exists()).map(Path::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unfinished_directory_is_put_back_as_it_was_found() {
+        let scratch = tempfile::tempdir().unwrap();
+        fs::write(scratch.path().join("older"), "").unwrap();
+        for name in ["", "new/inner"] {
+            let path = scratch.path().join(name);
+            let unfinished = UnfinishedDirectory::create(&path).unwrap();
+            fs::create_dir_all(path.join("store/keys")).unwrap();
+            fs::write(path.join("log.key"), "").unwrap();
+            drop(unfinished);
+            assert_eq!(names_in(scratch.path()).unwrap(), HashSet::from(["older".into()]));
+        }
+        assert!(UnfinishedDirectory::create(&scratch.path().join("missing/..")).is_err());
+
+        UnfinishedDirectory::create(&scratch.path().join("kept")).unwrap().finish();
+        assert_eq!(names_in(scratch.path()).unwrap().len(), 2);
+    }
+}
