@@ -6,6 +6,7 @@ mod outage;
 mod page;
 mod proxy;
 mod remote;
+mod resolver;
 mod state;
 mod transport;
 mod update;
