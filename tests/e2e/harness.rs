@@ -175,7 +175,8 @@ impl Sandbox {
         outcome
     }
 
-    fn program(&self, program: &str) -> Command {
+    /// Another program, in the same directory and environment.
+    pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.directory.path()).env_clear().envs(self.home.iter().map(|home| ("HOME", home)));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -1,6 +1,7 @@
 //! End-to-end tests of the real programs. They form one binary, because linking is slow.
 
 mod bench;
+mod confined;
 mod daemon;
 mod damaged_state;
 mod derive;
@@ -27,6 +28,7 @@ mod reading;
 mod proxies;
 mod registry_files;
 mod ring;
+mod secrets;
 mod session;
 mod signals;
 mod state;

@@ -7,10 +7,14 @@ use crate::passphrase::{PASSPHRASE, sealed_sandbox};
 /// ends with the exit status and the terminal's settings.
 fn converse(sandbox: &Sandbox, command: &str, dialogue: &[(&str, &str)]) -> String {
     sandbox.write("session", format!("tty > tty; {command}; echo \"status $?\"; stty -a"));
-    let answers = dialogue.iter().map(|(prompt, keys)| format!("answer '{prompt}' '{keys}'\n")).collect::<String>();
+    let mut answers = String::new();
+    for (position, (prompt, keys)) in dialogue.iter().enumerate() {
+        let times = dialogue[..=position].iter().filter(|(earlier, _)| earlier == prompt).count();
+        answers += &format!("answer '{prompt}' '{keys}' {times}\n");
+    }
     let script = format!(
         r#"answer() {{
-            until grep -qF "$1" screen && [[ $(stty -aF "$(cat tty)") == *' -echo '* ]]; do
+            until (($(grep -oF "$1" screen | wc -l) >= $3)) && [[ $(stty -aF "$(cat tty)") == *' -echo '* ]]; do
                 ((SECONDS < 60)) || exit 9; sleep 0.02
             done
             printf %s "$2"
@@ -65,4 +69,23 @@ fn ctrl_c_restores_the_terminal_and_leaves_no_file() {
         let screen = converse(&sandbox, &format!("swoosh {command}"), &[("assphrase for", "half\x03")]);
         assert!(screen.contains("status 130") && before == sandbox.snapshot(), "{command}: {screen}");
     }
+}
+
+#[test]
+fn two_prompts_in_one_pipeline_take_turns() {
+    let sandbox = sealed_sandbox();
+    sandbox.run("encrypt --key bob.key --peer alice.pub -o in word").succeeds();
+    let pipeline =
+        "swoosh decrypt --key alice.key --peer bob.pub in | swoosh encrypt --key alice.key --peer bob.pub -o out";
+    let answer = format!("{PASSPHRASE}\n");
+    let screen = converse(&sandbox, pipeline, &[("Passphrase for", &answer), ("Passphrase for", &answer)]);
+    assert!(screen.contains("status 0") && !screen.contains("correct"), "{screen}");
+    assert_eq!(sandbox.run("decrypt --key bob.key --peer alice.pub out").succeeds().stdout, sandbox.read("word"));
+}
+
+#[test]
+fn a_signal_at_a_prompt_restores_the_terminal() {
+    let kill = "until stty -a | grep -q ' -echo '; do sleep 0.02; done; kill $!; wait $!";
+    let screen = converse(&sealed_sandbox(), &format!("swoosh pubkey --key alice.key -o out & {kill}"), &[]);
+    assert!(screen.contains("status 143"), "{screen}");
 }

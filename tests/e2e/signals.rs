@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::harness::{SWOOSH, Sandbox, sample};
+use crate::tools::have;
 
 /// Starts a command that stages two files and then waits for its input. `disposition` is an option of `env`.
 fn start_with_staged_files(sandbox: &Sandbox, disposition: &str) -> Child {
@@ -57,4 +58,21 @@ fn a_signal_that_the_caller_ignores_stays_ignored() {
     give_input(&mut child);
     assert!(child.wait().unwrap().success());
     assert_eq!(sandbox.names(), ["kept", "sent"]);
+}
+
+#[test]
+fn no_secret_is_left_when_a_signal_comes_between_two_files() {
+    if !have(&["strace"], "a signal at each sync") {
+        return;
+    }
+    let pkid = "swoosh-pkid init --dir home/registry";
+    let offer = "swoosh session offer --key bob.key -o home/offer";
+    for (command, syncs) in [(pkid, [2, 5, 8]), (offer, [1, 4, 6])] {
+        for nth in syncs {
+            let sandbox = Sandbox::at_home();
+            let signalled = format!("strace -o /dev/null -e inject=fsync:signal=TERM:when={nth} {command}");
+            let left = sandbox.shell(&format!("{signalled} || echo $?; find home -type f")).text();
+            assert_eq!(left, "143\n", "{command}, at sync {nth}");
+        }
+    }
 }

@@ -26,3 +26,12 @@ fn names_cannot_steer_a_terminal_or_forge_a_line() {
         assert!(!message.contains(['\x1b', '\r', '\u{202e}']) && !message.contains("\nforged"), "{message:?}");
     }
 }
+
+#[test]
+fn json_cannot_steer_a_terminal() {
+    const NAME: &str = "é\u{7f}\u{9b}\u{202e}\u{2066}\u{e0001}";
+    let outcome = Sandbox::with_keys().command("derive --key alice.key --json --peer").arg(NAME).outcome();
+    let line = String::from_utf8(outcome.stdout).unwrap();
+    assert!(line.contains(r#""é\u007f\u009b\u202e\u2066\udb40\udc01""#), "{line}");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&line).unwrap()["file"], NAME);
+}

@@ -1,8 +1,14 @@
 //! Running on all cores.
 
+use std::sync::LazyLock;
+
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use swoosh_core::Suite;
+
+/// Whether rayon has its threads. Under a limit on processes it may not, and using it would then panic.
+static HAS_THREADS: LazyLock<bool> = LazyLock::new(|| ThreadPoolBuilder::new().build_global().is_ok());
 
 /// The outcome of `work` for each key, in order. A core has one key in hand at a time, so only outcomes add up.
 pub(crate) fn for_each_key<T: Sync, R: Send>(keys: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -13,7 +19,11 @@ pub(crate) fn for_each_key<T: Sync, R: Send>(keys: &[T], work: impl Fn(&T) -> R 
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
     let bar = progress_bar("keys", keys.len());
-    keys.par_iter().map(&work).inspect(|_| bar.inc(1)).collect()
+    if *HAS_THREADS {
+        keys.par_iter().map(&work).inspect(|_| bar.inc(1)).collect()
+    } else {
+        bar.wrap_iter(keys.iter()).map(work).collect()
+    }
 }
 
 /// Saves the first of several proofs in `suite` from expanding the paper's matrix for itself alone. The ring suites have

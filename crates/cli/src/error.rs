@@ -48,15 +48,15 @@ pub(crate) enum Error {
     /// A combination that the parser cannot rule out by itself.
     #[error("{0}")]
     Options(&'static str),
-    #[error("a secret was given where the name of its file belongs")]
+    #[error("what looks like a secret was given where the name of a file belongs")]
     PastedSecret,
     #[error(transparent)]
     Passphrase(#[from] passphrase::Fault),
-    #[error("{name} can serve as one input only")]
-    StreamReadTwice { name: String },
+    #[error("{subject} can serve as one input only")]
+    SameInput { subject: String },
     #[error("{name} is also an input, and will not be written to")]
     OutputIsInput { name: String },
-    #[error("{name} is named for two outputs")]
+    #[error("{name} would get two outputs: the public key's name beside it leads to the same file")]
     OutputsCollide { name: String },
     #[error("{name} would get both the secret and the file for the peer")]
     SecretSharesOutput { name: String },
@@ -83,9 +83,11 @@ pub(crate) enum Error {
 
     #[error("cannot read {name}: {cause}")]
     Read { name: String, cause: io::Error },
+    #[error("cannot read {name}: this is a URL, where the name of a file belongs")]
+    UrlForFile { name: String },
     #[error("cannot write to {name}: {cause}")]
     Write { name: String, cause: io::Error },
-    #[error("neither HOME nor XDG_STATE_HOME is set, so there is no directory for the secrets of offers")]
+    #[error("HOME is not set, nor XDG_STATE_HOME to an absolute path, so the secrets of offers have no directory")]
     NoState,
     #[error("the reader closed the pipe")]
     ClosedPipe,
@@ -173,7 +175,18 @@ impl Error {
     }
 
     pub(crate) fn read(path: &Path, cause: io::Error) -> Self {
-        Self::Read { name: input::name(path), cause }
+        let name = input::name(path);
+        let is_url = ["https://", "http://"].iter().any(|scheme| path.to_string_lossy().starts_with(scheme));
+        match cause.kind() {
+            io::ErrorKind::NotFound if is_url => Self::UrlForFile { name },
+            _ => Self::Read { name, cause },
+        }
+    }
+
+    /// For two inputs, with these names, that are one file.
+    pub(crate) fn same_input(first: String, second: String) -> Self {
+        let subject = if first == second { first } else { format!("{first} and {second} are one file, which") };
+        Self::SameInput { subject }
     }
 
     pub(crate) fn write(path: &Path, cause: io::Error) -> Self {
@@ -198,7 +211,7 @@ impl Error {
             | Self::NotReplaceable { .. }
             | Self::PastedSecret
             | Self::Passphrase(_)
-            | Self::StreamReadTwice { .. }
+            | Self::SameInput { .. }
             | Self::OutputIsInput { .. }
             | Self::OutputsCollide { .. }
             | Self::SecretSharesOutput { .. }
@@ -210,7 +223,7 @@ impl Error {
             | Self::SameKey { .. }
             | Self::OneSidedRing { .. }
             | Self::BinaryToTerminal { .. } => Status::Usage,
-            Self::Read { .. } | Self::Write { .. } | Self::NoState => Status::System,
+            Self::Read { .. } | Self::UrlForFile { .. } | Self::Write { .. } | Self::NoState => Status::System,
             Self::ClosedPipe => Status::ClosedPipe,
             Self::Core { cause: swoosh_core::Error::Usage(_), .. } => Status::Usage,
             Self::Core { cause: swoosh_core::Error::Randomness, .. } => Status::System,
@@ -257,13 +270,16 @@ impl Error {
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::BinaryToTerminal { text_option } => return Some(format!("use {text_option}, or -o FILE")),
+            Self::BinaryToTerminal { text_option } => {
+                return Some(format!("use {text_option}, or name a file, as with -o FILE"));
+            }
             Self::Leaving { cause, .. } => return cause.hint(),
             Self::Passphrase(fault) => return fault.hint(),
             Self::PastedSecret => "give a file name, or give - and send the secret to standard input",
-            Self::StreamReadTwice { .. } => "put the other input in a file",
-            Self::OutputIsInput { .. } | Self::OutputsCollide { .. } => "choose another output with -o",
+            Self::SameInput { .. } => "give each input a file of its own",
+            Self::OutputIsInput { .. } | Self::OutputsCollide { .. } => "choose another output",
             Self::Exists { .. } | Self::HoldsKey { .. } => "choose another output, or replace it with --force",
+            Self::UrlForFile { .. } => "download the file first; a registry is named by its operator's registry.toml",
             Self::SecretNamedPublic { .. } => "-o names the secret key: -o x.key writes x.key and x.pub",
             Self::BadSeed { .. } => "`openssl rand -hex 32` makes one",
             Self::WrongFingerprint { .. } => "do not use this key until its owner has confirmed the fingerprint",
@@ -277,14 +293,14 @@ impl Error {
                 "leave --sides out, since a ring key plays either role, or give --suite swoosh-x25519"
             }
             Self::DifferentSuites { own, peer, .. } => return Some(hint_for_suites(own, peer)),
-            Self::NoKey => "give --key KEY",
+            Self::NoKey => "give --key KEY; SWOOSH_KEY_FILE stands in for it only with -o",
             Self::InviteForAnother { invited, .. } => {
                 return Some(format!("nothing was sent; use an invite for your id, or a key of {invited}"));
             }
             Self::Encrypted { cause, .. } => envelope::hint(cause)?,
             Self::OtherSender { id, claimed, .. } => {
                 return Some(format!(
-                    "if {id} had that key before, use --peer-id {id}, or get it with `swoosh fetch {id} --fingerprint \
+                    "if that key is or was {id}'s, use --peer-id {id}, or get it with `swoosh fetch {id} --fingerprint \
                      {claimed} -o old.pub`"
                 ));
             }
@@ -333,7 +349,9 @@ fn hint_for_malformed(fault: &Malformed) -> &'static str {
     match fault {
         Malformed::SecretKeyFound => "use the .pub file, which `swoosh pubkey` can make again, and share only that",
         Malformed::PublicKeyFound => "use your own .key file",
-        Malformed::UnknownVersion(_) | Malformed::UnknownSuite(_) | Malformed::UnknownType(_) => "upgrade swoosh",
+        Malformed::UnknownVersion(_) | Malformed::UnknownSuite(_) | Malformed::UnknownType(_) => {
+            "if a newer release wrote the file, upgrade swoosh"
+        }
         Malformed::Damaged => "restore the file from a backup",
         Malformed::WebPage => text::WEB_PAGE,
         Malformed::OutOfPlace { .. } => text::OUT_OF_PLACE,
@@ -350,7 +368,9 @@ fn hint_for_malformed(fault: &Malformed) -> &'static str {
 fn hint_for_refusal(refusal: &Refusal) -> &'static str {
     match refusal {
         Refusal::SameId => "--key is your own secret key, and --peer or --peer-id names the other party's public key",
-        Refusal::WrongPassphrase => "try again; blanks count, and a lost passphrase cannot be recovered",
+        Refusal::WrongPassphrase => {
+            "blanks count, and of a file only the first line; a lost passphrase cannot be recovered"
+        }
         Refusal::SameSide => "one party needs a key with the other side, or with --sides both",
         _ => "do not use this key; its owner can make the file again with `swoosh pubkey`",
     }

@@ -1,16 +1,17 @@
 //! Reading. An input is opened once, read once up to a limit and never sought, so a pipe serves as well as a file.
 
-use std::fs::{self, File, Metadata};
+mod declared;
+
+use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use swoosh_core::{Fingerprint, KeyFile, MAX_FILE_LEN, Malformed, PublicKey, SealedKey, SecretKey, Seed, UnprovenKey};
-use swoosh_os::{read_bounded, text};
-use swoosh_program::may_hold_secret;
+use swoosh_os::{quote_path, read_bounded, text};
 use zeroize::Zeroizing;
 
+pub(crate) use self::declared::Inputs;
 use crate::blocks;
 use crate::error::{Error, Result};
 
@@ -19,48 +20,9 @@ const STDIN: &str = "-";
 /// Room for 64 digits in UTF-16 and any blanks that an editor adds.
 const MAX_SEED_FILE_LEN: usize = 4096;
 
-/// The files that a command is going to read, known by device and inode so that no other name can disguise one.
-pub(crate) struct Inputs(Vec<Metadata>);
-
-impl Inputs {
-    /// Opens none of `paths`, but refuses a stream that is named twice: its second reader would find it empty.
-    pub(crate) fn declare(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
-        let mut inputs = Self(Vec::new());
-        let mut stdin_taken = false;
-        for path in paths {
-            let path = path.as_ref();
-            let metadata =
-                if is_stdin(path) { open(path).and_then(|file| file.metadata()) } else { fs::metadata(path) };
-            // Reading it will report what is wrong with it.
-            let Ok(metadata) = metadata else { continue };
-            if (is_stdin(path) && stdin_taken) || (metadata.file_type().is_fifo() && inputs.contains(&metadata)) {
-                return Err(Error::StreamReadTwice { name: name(path) });
-            }
-            stdin_taken |= is_stdin(path);
-            // A terminal or a socket carries both directions, and writing to it destroys no input.
-            if !metadata.file_type().is_char_device() && !metadata.file_type().is_socket() {
-                inputs.0.push(metadata);
-            }
-        }
-        Ok(inputs)
-    }
-
-    pub(crate) fn none() -> Self {
-        Self(Vec::new())
-    }
-
-    pub(crate) fn contains(&self, file: &Metadata) -> bool {
-        self.0.iter().any(|input| same_file(input, file))
-    }
-}
-
-pub(crate) fn same_file(a: &Metadata, b: &Metadata) -> bool {
-    (a.dev(), a.ino()) == (b.dev(), b.ino())
-}
-
 /// What messages call an input.
 pub(crate) fn name(path: &Path) -> String {
-    if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
+    if is_stdin(path) { "standard input".to_owned() } else { quote_path(path) }
 }
 
 /// A secret key as its file has it. [`Unlock`](crate::passphrase::Unlock) opens it.
@@ -133,7 +95,12 @@ pub(crate) fn is_secret_file(word: &str) -> bool {
         .any(|mark| word.contains(mark))
         // The base64 of how every binary file starts, for a paste that lacks its BEGIN line.
         || (word.contains("2dn3") && word.contains("R0eXBl"))
-        || (["token =", "\"swoosh-revocation\""].iter().any(|mark| word.contains(mark)) && may_hold_secret(word))
+        || (["token =", "\"swoosh-revocation\""].iter().any(|mark| word.contains(mark)) && has_hex_secret(word))
+}
+
+/// Whether a word has a run of 64 or more hex digits, as seeds and tokens do.
+fn has_hex_secret(word: &str) -> bool {
+    word.split(|character: char| !character.is_ascii_hexdigit()).any(|digits| digits.len() >= 64)
 }
 
 /// Whether a file holds a key. That includes keys we cannot use: damaged, newer, or another tool's in PEM.
@@ -158,11 +125,11 @@ fn seed_from_hex(digits: &str) -> Option<Seed> {
     (length == seed.len()).then(|| Seed::from(*seed))
 }
 
-/// Does not quote a name that may be the secret itself.
+/// Reads a file that holds a secret. A name that is itself a secret in hex is wrong usage.
 pub(crate) fn read_secret(path: &Path, limit: usize) -> Result<Zeroizing<Vec<u8>>> {
     read(path, limit).map_err(|cause| {
         let word = path.to_string_lossy();
-        let is_pasted = cause.kind() == io::ErrorKind::NotFound && !word.contains(['/', '.']) && may_hold_secret(&word);
+        let is_pasted = cause.kind() == io::ErrorKind::NotFound && !word.contains(['/', '.']) && has_hex_secret(&word);
         if is_pasted { Error::PastedSecret } else { Error::read(path, cause) }
     })
 }

@@ -61,6 +61,7 @@ struct Cli {
 /// Every secret has been wiped and every unfinished output removed by the time it returns.
 pub fn main() -> ExitCode {
     swoosh_os::clean_up_on_signals();
+    swoosh_os::warn_of_exposed_secrets(error::warn);
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -82,7 +83,8 @@ fn run() -> Result<()> {
     cli.command.run()
 }
 
-/// Messages quote arguments, so `--key "$(cat alice.key)"` must be stopped before anything else looks at it.
+/// Tells the user of `--key "$(cat alice.key)"` what went wrong. Keeping secrets out of messages does not rest on this,
+/// but on [`swoosh_os::quote_path`] and [`quote_safely`].
 fn refuse_pasted_secret() -> Result<()> {
     let mut words = env::args_os().chain([KEY_FILE_VARIABLE, REGISTRY_VARIABLE].into_iter().filter_map(variable));
     if words.any(|word| input::is_secret_file(&word.to_string_lossy())) {

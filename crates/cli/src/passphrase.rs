@@ -1,19 +1,15 @@
 //! Passphrases. They come from the controlling terminal or from a file, and never from an argument.
-//!
-//! Ctrl-C at a prompt ends the process without running destructors, so no output may have a name by then.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::{Args, ValueHint};
 use swoosh_core::{SealedKey, SecretKey};
-use swoosh_os::{printable, text};
+use swoosh_os::{Terminal, text};
 use zeroize::Zeroizing;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, warn};
 use crate::input::{self, LockedKey};
 
 pub(crate) const FILE_OPTION: &str = "--passphrase-file";
@@ -77,10 +73,21 @@ impl<'a> Source<'a> {
     /// A passphrase to seal the key called `name` with. A slip of a finger would lose the key, so it is typed twice.
     pub(crate) fn fresh(self, name: &str) -> Result<Passphrase> {
         if let Some(file) = self.file {
-            return self.read(file);
+            let content = self.read(file)?;
+            let passphrase = first_line(&content, file)?;
+            // The first line of a key or a certificate is the same for everyone.
+            if !content[passphrase.len()..].trim().is_empty() {
+                warn(&format!(
+                    "{} has several lines, and only the first line is the passphrase; if others can guess that line, \
+                     change it with `swoosh passwd`",
+                    input::name(file)
+                ));
+            }
+            return Ok(passphrase);
         }
-        let passphrase = self.ask(name, &format!("New passphrase for {name}: "))?;
-        if passphrase != self.ask(name, "The same again: ")? {
+        let terminal = self.terminal(name)?;
+        let passphrase = ask(&terminal, &format!("New passphrase for {name}: "))?;
+        if passphrase != ask(&terminal, "The same again: ")? {
             return Err(Fault::Mismatch.into());
         }
         Ok(passphrase)
@@ -88,29 +95,34 @@ impl<'a> Source<'a> {
 
     fn existing(self, key: &Path) -> Result<Passphrase> {
         let name = input::name(key);
-        self.file.map_or_else(|| self.ask(&name, &format!("Passphrase for {name}: ")), |file| self.read(file))
+        match self.file {
+            Some(file) => first_line(&self.read(file)?, file),
+            None => ask(&self.terminal(&name)?, &format!("Passphrase for {name}: ")),
+        }
     }
 
-    /// Ctrl-C restores the terminal and then ends the process by SIGINT.
-    fn ask(self, name: &str, prompt: &str) -> Result<Passphrase> {
-        File::open("/dev/tty").map_err(|_| Fault::NoTerminal { name: name.to_owned(), option: self.option })?;
-        let typed = match rpassword::prompt_password(printable(prompt)) {
-            Err(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => Ok(String::new()),
-            typed => typed,
-        };
-        let typed = Zeroizing::new(typed.map_err(|cause| Error::Read { name: "the terminal".into(), cause })?);
-        checked(&typed, "what was typed".into())
+    fn terminal(self, name: &str) -> Result<Terminal> {
+        Terminal::lock().map_err(|_| Fault::NoTerminal { name: name.to_owned(), option: self.option }.into())
     }
 
-    fn read(self, file: &Path) -> Result<Passphrase> {
-        let bytes = input::read(file, MAX_READ).map_err(|cause| match cause.kind() {
-            // The name may be the passphrase itself.
-            io::ErrorKind::NotFound => Error::Read { name: format!("the file that {} names", self.option), cause },
-            _ => Error::read(file, cause),
-        })?;
-        let text = text(&bytes);
-        checked(text.split(['\r', '\n']).next().unwrap_or_default(), format!("the first line of {}", input::name(file)))
+    fn read(self, file: &Path) -> Result<Zeroizing<String>> {
+        match input::read(file, MAX_READ) {
+            Ok(bytes) => Ok(text(&bytes)),
+            Err(cause) if file.exists() => Err(Error::read(file, cause)),
+            // The name may be the passphrase itself, however short it is.
+            Err(cause) => Err(Error::Read { name: format!("the file that {} names", self.option), cause }),
+        }
     }
+}
+
+fn ask(terminal: &Terminal, prompt: &str) -> Result<Passphrase> {
+    let typed = terminal.ask_secret(prompt).map_err(|cause| Error::Read { name: "the terminal".into(), cause })?;
+    checked(&typed, "what was typed".into())
+}
+
+fn first_line(content: &str, file: &Path) -> Result<Passphrase> {
+    let line = content.split(['\r', '\n']).next().unwrap_or_default();
+    checked(line, format!("the first line of {}", input::name(file)))
 }
 
 /// Why there is no passphrase to try. Each is wrong usage.

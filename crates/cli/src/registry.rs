@@ -58,7 +58,7 @@ impl RegistryOptions {
             None => forgetful("neither HOME nor XDG_STATE_HOME is set", None),
             Some(state) => match Client::open_with_timeout(registry.clone(), state, self.timeout) {
                 Err(swoosh_registry::Error::Unwritable(cause)) => {
-                    forgetful(&format!("cannot write to {}: {cause}", state.display()), Some(state))
+                    forgetful(&format!("cannot write to {}: {cause}", swoosh_os::quote_path(state)), Some(state))
                 }
                 opened => opened,
             },

@@ -1,15 +1,15 @@
 //! Prekeys on disk: one file each, which is destroyed before its secret is put to use.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use subtle::ConstantTimeEq;
 use swoosh_core::internal::{Format, Item, Wiped, open, scrubbing_stack};
 use swoosh_core::{MAX_FILE_LEN, Malformed};
-use swoosh_os::{STAGED_PREFIX, StagedFile, read_bounded};
+use swoosh_os::{STAGED_PREFIX, StagedFile, create_private_directory, read_bounded, sync_directory};
 use zeroize::Zeroizing;
 
 use crate::hash::hash;
@@ -40,7 +40,7 @@ impl PrekeyStore {
     pub fn keep(&self, prekey: Prekey) -> Result<(), Error> {
         let path = self.path(prekey.offer());
         let write = || {
-            create_durably(&std::path::absolute(&self.directory)?)?;
+            create_private_directory(&self.directory)?;
             let staged = StagedFile::new(&path, 0o600, false)?;
             staged.file().write_all(&encode(&prekey))?;
             staged.commit()
@@ -131,14 +131,8 @@ fn remove_spent(path: &Path) {
     let _ = fs::remove_file(path).and_then(|()| sync_parent(path));
 }
 
-fn create_durably(directory: &Path) -> io::Result<()> {
-    let missing: Vec<_> = directory.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
-    DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
-    missing.into_iter().try_for_each(sync_parent)
-}
-
 fn sync_parent(path: &Path) -> io::Result<()> {
-    File::open(std::path::absolute(path)?.parent().unwrap_or(path))?.sync_all()
+    sync_directory(std::path::absolute(path)?.parent().unwrap_or(path))
 }
 
 fn encode(prekey: &Prekey) -> Zeroizing<Vec<u8>> {

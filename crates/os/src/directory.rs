@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{self, Path, PathBuf};
 
@@ -19,7 +19,31 @@ pub fn create_private_directory(path: &Path) -> io::Result<()> {
 
 /// Makes the names in a directory last.
 pub fn sync_directory(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
+    sync_or_else(path, || {
+        rustix::fs::sync();
+        Ok(())
+    })
+}
+
+/// The same for the directory that holds `file`, which spares the other file systems if it cannot be opened.
+#[cfg(target_os = "linux")]
+pub(crate) fn sync_directory_of(file: &File, directory: &Path) -> io::Result<()> {
+    sync_or_else(directory, || Ok(rustix::fs::syncfs(file)?))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn sync_directory_of(_: &File, directory: &Path) -> io::Result<()> {
+    sync_directory(directory)
+}
+
+/// A directory that can only be written cannot be opened, so `sync_more` has to sync all that is around it.
+fn sync_or_else(directory: &Path, sync_more: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    match File::open(directory).and_then(|directory| directory.sync_all()) {
+        Err(cause) if cause.kind() == ErrorKind::PermissionDenied => sync_more(),
+        // This file system has no such thing as syncing a directory.
+        Err(cause) if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// A private directory that is being filled. Dropping this, or a signal, puts the directory back as it was found.
@@ -35,7 +59,7 @@ impl UnfinishedDirectory {
         let missing = missing_ancestors(&directory);
         // `missing/../other` would turn out to be a directory in use, whose files must never be taken for ours.
         if missing.iter().any(|ancestor| ancestor.ends_with("..")) {
-            return Err(io::ErrorKind::NotFound.into());
+            return Err(ErrorKind::NotFound.into());
         }
         let found = if missing.is_empty() { names_in(&directory)? } else { HashSet::new() };
         let unfinished = Unfinished::new(move || {

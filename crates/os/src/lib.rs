@@ -1,15 +1,28 @@
 //! What the swoosh programs ask of the operating system. It is internal, and has no stable interface.
 
 mod directory;
+mod exposed;
 mod interrupt;
+mod output;
+mod quoting;
 mod staged;
+mod temporary;
+mod terminal;
+mod threads;
+mod unnamed;
 
 use std::fs::File;
 use std::io::{self, Read};
 
 pub use directory::{UnfinishedDirectory, create_private_directory, sync_directory};
+pub use exposed::warn_of_exposed_secrets;
 pub use interrupt::{Unfinished, clean_up_on_signals, uninterrupted};
-pub use staged::{STAGED_PREFIX, StagedFile, Which};
+pub use output::{FileIdentity, OutputTarget, STDOUT, Sink};
+pub use quoting::{NOT_SHOWN, may_be_quoted, printable, quote_path};
+pub use staged::{StagedFile, Which};
+pub use temporary::STAGED_PREFIX;
+pub use terminal::Terminal;
+pub use threads::check_room_for_threads;
 use zeroize::Zeroizing;
 
 /// Decodes UTF-8, or whatever a byte-order mark announces.
@@ -25,16 +38,4 @@ pub fn read_bounded(file: File, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> 
     let mut bytes = Zeroizing::new(Vec::with_capacity(expected + 1));
     file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// Escapes whatever could steer a terminal, reorder a line or start a new one.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\\' | '\'' | '"' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown
 }

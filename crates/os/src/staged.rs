@@ -1,26 +1,26 @@
 //! Atomic, durable replacement of one file: write beside it, sync, rename, sync the directory.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
-use crate::interrupt::{Unfinished, uninterrupted};
-
-/// How the name of a staged file starts. Only a crash or SIGKILL leaves one behind.
-pub const STAGED_PREFIX: &str = ".swoosh-";
+use crate::directory::sync_directory_of;
+use crate::interrupt::uninterrupted;
+use crate::temporary::TemporaryName;
+use crate::{exposed, unnamed};
 
 /// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
 pub struct StagedFile {
-    temporary: NamedTempFile,
-    /// Removes the temporary file if a signal ends the process.
-    unfinished: Unfinished,
-    directory: File,
+    file: File,
+    /// Absent after [`StagedFile::drop_name`].
+    name: Option<TemporaryName>,
+    directory: PathBuf,
     target: PathBuf,
+    mode: u32,
     overwrite: bool,
+    is_exposed: bool,
 }
 
 /// One of two files that are committed together.
@@ -41,23 +41,35 @@ impl StagedFile {
     /// Starts a file with this mode, before the umask. Unless it may `overwrite`, committing fails if `path` exists.
     pub fn new(path: &Path, mode: u32, overwrite: bool) -> io::Result<Self> {
         let path = follow_links(path)?;
-        let (Some(parent), Some(name), false) =
+        let (Some(parent), Some(file_name), false) =
             (path.parent(), path.file_name(), path.as_os_str().as_bytes().ends_with(b"/"))
         else {
-            return Err(io::ErrorKind::IsADirectory.into());
+            return Err(ErrorKind::IsADirectory.into());
         };
-        let parent = parent.canonicalize()?;
-        let directory = File::open(&parent)?;
-        // Unlike `tempfile_in`, `make_in` keeps the temporary name, which means nothing to users, out of its errors.
-        let made = tempfile::Builder::new().prefix(STAGED_PREFIX).make_in(&parent, |name| create(name, mode))?;
-        let ((file, unfinished), temporary_name) = made.into_parts();
-        let temporary = NamedTempFile::from_parts(file, temporary_name);
-        Ok(Self { temporary, unfinished, directory, target: parent.join(name), overwrite })
+        let directory = parent.canonicalize()?;
+        let target = directory.join(file_name);
+        // The rename would fail too, but only after work that may not be repeatable.
+        if overwrite && is_mount_point(&target) {
+            return Err(mount_point_error());
+        }
+        let create = |name: &Path| File::options().write(true).create_new(true).mode(mode).open(name);
+        let (file, name) = TemporaryName::new(&directory, create).map_err(blame_directory)?;
+        let is_exposed = exposed::check(&file, mode, &directory)?;
+        Ok(Self { file, name: Some(name), directory, target, mode, overwrite, is_exposed })
+    }
+
+    /// Where the system can, starts afresh with a file that has no name until it is committed, so that not even
+    /// SIGKILL leaves a part of it behind. Call it before writing.
+    pub fn drop_name(&mut self) {
+        if let Some(file) = unnamed::create(&self.directory, self.mode) {
+            self.file = file;
+            self.name = None;
+        }
     }
 
     /// Where to write.
     pub fn file(&self) -> &File {
-        self.temporary.as_file()
+        &self.file
     }
 
     /// The file's future name, free of links.
@@ -65,45 +77,56 @@ impl StagedFile {
         &self.target
     }
 
+    /// Whether the file should be private, but is on a file system that ignores modes.
+    pub fn is_exposed(&self) -> bool {
+        self.is_exposed
+    }
+
     /// Syncs the file, renames it and syncs the directory.
-    pub fn commit(self) -> io::Result<()> {
-        self.file().sync_all()?;
-        self.rename()?.sync_all()
+    pub fn commit(mut self) -> io::Result<()> {
+        self.file.sync_all()?;
+        self.rename()?;
+        self.sync_name()
     }
 
     /// Renames both files or neither. An error tells which of the two failed.
-    pub fn commit_with(self, second: Self) -> Result<(), (Which, io::Error)> {
-        let (in_first, in_second) = (|cause| (Which::First, cause), |cause| (Which::Second, cause));
+    pub fn commit_with(mut self, mut second: Self) -> Result<(), (Which, io::Error)> {
+        let in_first = |cause| (Which::First, cause);
+        let in_second = |cause| (Which::Second, cause);
         // Everything slow comes first, so that a crash has only the moment between two renames to strike in.
         let undo = self.prepare_undo().map_err(in_first)?;
-        self.file().sync_all().map_err(in_first)?;
-        second.file().sync_all().map_err(in_second)?;
-        let (first_directory, second_directory) = uninterrupted(|| {
-            let first_directory = self.rename().map_err(in_first)?;
-            let second_directory = second.rename().inspect_err(|_| undo.apply()).map_err(in_second)?;
-            Ok((first_directory, second_directory))
+        self.file.sync_all().map_err(in_first)?;
+        second.file.sync_all().map_err(in_second)?;
+        uninterrupted(|| {
+            self.rename().map_err(in_first)?;
+            second.rename().inspect_err(|_| undo.apply()).map_err(in_second)
         })?;
-        first_directory.sync_all().map_err(in_first)?;
-        second_directory.sync_all().map_err(in_second)
+        self.sync_name().map_err(in_first)?;
+        second.sync_name().map_err(in_second)
     }
 
-    /// Returns the directory, which must be synced for the new name to last.
-    fn rename(self) -> io::Result<File> {
-        uninterrupted(|| {
-            if self.overwrite {
-                self.temporary.persist(&self.target)?;
-            } else {
-                self.temporary.persist_noclobber(&self.target)?;
-            }
-            self.unfinished.finish();
-            Ok(self.directory)
+    fn rename(&mut self) -> io::Result<()> {
+        let link = |name: &Path| unnamed::link(&self.file, name);
+        let name = match self.name.take() {
+            Some(name) => name,
+            // A link replaces nothing; a rename does.
+            None if self.overwrite => TemporaryName::new(&self.directory, link)?.1,
+            None => return uninterrupted(|| link(&self.target)),
+        };
+        name.rename(&self.target, self.overwrite).map_err(|cause| match cause.kind() {
+            ErrorKind::ResourceBusy => mount_point_error(),
+            _ => cause,
         })
+    }
+
+    fn sync_name(&self) -> io::Result<()> {
+        sync_directory_of(&self.file, &self.directory)
     }
 
     /// Keeps a copy of whatever the commit is going to replace.
     fn prepare_undo(&self) -> io::Result<Undo> {
         let mut old = match File::open(&self.target) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Undo::Remove(self.target.clone())),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Undo::Remove(self.target.clone())),
             opened => opened?,
         };
         let mode = old.metadata()?.permissions().mode();
@@ -123,18 +146,33 @@ impl Undo {
     }
 }
 
-/// Makes a new file, which is removed unless it is finished.
-fn create(path: &Path, mode: u32) -> io::Result<(File, Unfinished)> {
-    let to_remove = path.to_owned();
-    let unfinished = Unfinished::new(move || drop(fs::remove_file(&to_remove)));
-    uninterrupted(|| match File::options().write(true).create_new(true).mode(mode).open(path) {
-        Ok(file) => Ok((file, unfinished)),
-        Err(cause) => {
-            // A file of that name is someone else's.
-            unfinished.finish();
-            Err(cause)
+/// The target's own mode may well allow writing, so a bare "permission denied" would mislead.
+fn blame_directory(cause: io::Error) -> io::Error {
+    match cause.kind() {
+        ErrorKind::PermissionDenied => {
+            io::Error::new(cause.kind(), format!("no file can be made in its directory: {cause}"))
         }
-    })
+        _ => cause,
+    }
+}
+
+/// Writing into such a file in place would give up "whole or not at all", so that is left to the user's `>`.
+fn mount_point_error() -> io::Error {
+    let message = "it is a mount point, which cannot be replaced in one step; mount its directory instead";
+    io::Error::new(ErrorKind::ResourceBusy, message)
+}
+
+#[cfg(target_os = "linux")]
+fn is_mount_point(path: &Path) -> bool {
+    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+
+    statx(CWD, path, AtFlags::empty(), StatxFlags::empty())
+        .is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_mount_point(_: &Path) -> bool {
+    false
 }
 
 /// Where a chain of links ends, whether or not a file is there. The link is kept and its target replaced.

@@ -52,6 +52,8 @@ impl Api {
     pub(crate) fn new(config: Config, ledger: Ledger, log_key: SigningKey, admin: Hash) -> io::Result<Self> {
         let verifiers =
             ThreadPoolBuilder::new().num_threads(config.limits.verifiers()).build().map_err(io::Error::other)?;
+        // With no thread for blocking work, tokio would keep every request waiting.
+        swoosh_os::check_room_for_threads(1)?;
         let admission = Admission::new(&config.limits);
         Ok(Self {
             config,

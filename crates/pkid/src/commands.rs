@@ -80,12 +80,30 @@ Examples:
     Man(Man),
 }
 
+impl Command {
+    /// How many threads it must be able to start. Without any, tokio panics and sled waits for ever.
+    fn fewest_threads(&self) -> usize {
+        /// For signals, and for either store.
+        const FOR_A_STORE: usize = 4;
+        /// What sled starts if it can.
+        const SLED: usize = 7;
+        match self {
+            // tokio starts a thread for each core.
+            Self::Serve(_) => FOR_A_STORE + SLED + std::thread::available_parallelism().map_or(1, usize::from),
+            Self::Init { .. } | Self::Backup(_) | Self::Restore(_) | Self::Check(_) => FOR_A_STORE,
+            _ => 0,
+        }
+    }
+}
+
 impl Cli {
     pub(crate) fn run(self) -> Result<()> {
         // The server has handlers of its own.
         if !matches!(self.command, Command::Serve(_)) {
             swoosh_os::clean_up_on_signals();
         }
+        let no_threads = |cause| Error::System { action: "start threads".into(), cause };
+        swoosh_os::check_room_for_threads(self.command.fewest_threads()).map_err(no_threads)?;
         match self.command {
             Command::Init { home, .. } if home.is_used() || home.has_config() => Err(Error::Usage(format!(
                 "{} holds a registry's files already, and they are never replaced; choose another directory",

@@ -2,17 +2,16 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use swoosh_os::StagedFile;
+use swoosh_os::{OutputTarget, STDOUT};
 
 use crate::error::{Error, Result};
 use crate::home::SECRET;
 
 pub(crate) enum Destination {
     Stdout,
-    /// A device or pipe, which is written to and never replaced.
+    /// A device, a pipe or an open descriptor, which is written to and never replaced.
     Stream(PathBuf),
     File(PathBuf),
 }
@@ -20,16 +19,19 @@ pub(crate) enum Destination {
 impl Destination {
     /// Finds out beforehand whether it can be written. It replaces only an empty file, or an older one of its `kind`.
     pub(crate) fn check(path: PathBuf, kind: &str, is_of_kind: impl Fn(&Path) -> bool) -> Result<Self> {
-        match path.metadata() {
-            _ if path == Path::new("-") => return Ok(Self::Stdout),
-            Ok(found) if found.is_dir() => return Err(Error::io("write", &path)(io::ErrorKind::IsADirectory.into())),
-            Ok(found) if !found.is_file() => return Ok(Self::Stream(path)),
-            Ok(found) if found.len() > 0 && !is_of_kind(&path) => {
-                return Err(Error::Usage(format!("{} exists and is not {kind}; choose another", path.display())));
-            }
-            _ => {}
+        if path == Path::new(STDOUT) {
+            return Ok(Self::Stdout);
         }
-        StagedFile::new(&path, SECRET, true).map_err(Error::io("write", &path))?;
+        let target = OutputTarget::find(&path).map_err(Error::io("write", &path))?;
+        if target.is_stream() {
+            return Ok(Self::Stream(path));
+        }
+        if target.existing().is_some_and(|found| found.len() > 0) && !is_of_kind(&path) {
+            // A file that cannot be read may well be of that kind.
+            File::open(&path).map_err(Error::io("read", &path))?;
+            return Err(Error::Usage(format!("{} exists and is not {kind}; choose another", path.display())));
+        }
+        target.open(SECRET, true).map_err(Error::io("write", &path))?;
         Ok(Self::File(path))
     }
 
@@ -39,15 +41,16 @@ impl Destination {
 
     /// Keeps a file only if `content` succeeds.
     pub(crate) fn write<T>(&self, content: impl FnOnce(&File) -> Result<T>) -> Result<T> {
-        match self {
-            Self::Stdout => content(&io::stdout().as_fd().try_clone_to_owned().map_err(self.failed())?.into()),
-            Self::Stream(path) => content(&File::options().write(true).open(path).map_err(self.failed())?),
-            Self::File(path) => {
-                let staged = StagedFile::new(path, SECRET, true).map_err(self.failed())?;
-                let result = content(staged.file())?;
-                staged.commit().map(|()| result).map_err(self.failed())
-            }
-        }
+        let path = match self {
+            Self::Stdout => Path::new(STDOUT),
+            Self::Stream(path) | Self::File(path) => path,
+        };
+        // A file that has taken a stream's place since the check must not be replaced.
+        let overwrite = matches!(self, Self::File(_));
+        let sink = OutputTarget::find(path).and_then(|target| target.open(SECRET, overwrite)).map_err(self.failed())?;
+        let result = content(sink.file())?;
+        sink.commit().map_err(self.failed())?;
+        Ok(result)
     }
 
     /// For `map_err`.

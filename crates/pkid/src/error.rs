@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+use swoosh_os::quote_path;
 use swoosh_program::print_line;
 
 use crate::store::StoreError;
@@ -42,7 +43,7 @@ pub(crate) enum Error {
 impl Error {
     /// For `map_err`: "cannot `verb` `path`".
     pub(crate) fn io(verb: &str, path: &Path) -> impl Fn(io::Error) -> Self {
-        move |cause| Self::System { action: format!("{verb} {}", path.display()), cause }
+        move |cause| Self::System { action: format!("{verb} {}", quote_path(path)), cause }
     }
 
     pub(crate) fn stdout(cause: io::Error) -> Self {
@@ -50,7 +51,7 @@ impl Error {
     }
 
     pub(crate) fn content(path: &Path, fault: impl Display) -> Self {
-        Self::Content { file: path.display().to_string(), fault: fault.to_string() }
+        Self::Content { file: quote_path(path), fault: fault.to_string() }
     }
 
     /// Says what failed, and gives the exit status.
@@ -70,7 +71,9 @@ impl Error {
             Self::Arguments(_) | Self::Usage(_) => 2,
             Self::Registry(Remote::NoSuchId(_)) => 4,
             Self::Registry(Remote::Unavailable(_)) => {
-                note("hint: this command needs `swoosh-pkid serve` to be running, at the URL in registry.toml");
+                note(
+                    "hint: check that `swoosh-pkid serve` is running at the URL in registry.toml, and what it has logged",
+                );
                 6
             }
             Self::Contradiction { .. } | Self::Registry(Remote::Lie(_)) => 7,

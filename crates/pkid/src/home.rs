@@ -1,12 +1,11 @@
 //! A registry's directory: making it, and reading what it holds.
 
-use std::fs::{DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use swoosh_os::StagedFile;
+use swoosh_os::{StagedFile, Unfinished, UnfinishedDirectory, create_private_directory, uninterrupted};
 use swoosh_registry::log::{SigningKey, VerifyingKey};
 use swoosh_registry::{Admin, Hash, MAX_FILE_LEN, Registry, Token};
 use zeroize::Zeroizing;
@@ -103,14 +102,25 @@ impl Home {
 
         make_directory(&self.dir)?;
         // This comes first and replaces nothing, so of two processes that race only one goes on.
-        write(&self.path(LOG_KEY), SECRET, false, &[&seed, "\n"])?;
+        let unfinished_key = uninterrupted(|| -> Result<_> {
+            let path = self.path(LOG_KEY);
+            write(&path, SECRET, false, &[&seed, "\n"])?;
+            Ok(Unfinished::new(move || drop(fs::remove_file(&path))))
+        })?;
+        // Half a registry would hold secrets, and stand in the way of the next try.
+        let unfinished_rest = UnfinishedDirectory::create(&self.dir).map_err(Error::io("read", &self.dir))?;
         settings.map(|text| self.write(CONFIG, PUBLIC, text)).transpose()?;
         self.write(tls::CA_KEY, SECRET, &ca_key)?;
         self.write(tls::CA, PUBLIC, &ca)?;
         tls::certificate(self, &config)?;
         self.new_admin_token()?;
-        let store = store::create(self, registry.identity(), database)?;
-        self.write(REGISTRY, PUBLIC, &registry.to_toml())?;
+        let store = uninterrupted(|| -> Result<_> {
+            let store = store::create(self, registry.identity(), database)?;
+            unfinished_rest.finish();
+            unfinished_key.finish();
+            self.write(REGISTRY, PUBLIC, &registry.to_toml())?;
+            Ok(store)
+        })?;
 
         note(format_args!("made the registry {} in {}", registry.identity(), self.dir.display()));
         for (name, purpose) in [
@@ -236,11 +246,5 @@ pub(crate) fn write(path: &Path, mode: u32, overwrite: bool, parts: &[&str]) -> 
 
 /// Makes a private directory and its parents, durably, unless it exists.
 pub(crate) fn make_directory(path: &Path) -> Result<()> {
-    let make = || -> io::Result<()> {
-        let path = std::path::absolute(path)?;
-        let missing = path.ancestors().take_while(|ancestor| !ancestor.exists()).count();
-        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
-        path.ancestors().skip(1).take(missing).try_for_each(|parent| File::open(parent)?.sync_all())
-    };
-    make().map_err(Error::io("create", path))
+    create_private_directory(path).map_err(Error::io("create", path))
 }

@@ -32,6 +32,7 @@ use crate::error::{Error, Result};
 
 /// Runs the command that the process's arguments name, reports any failure, and returns the exit status.
 pub fn main() -> ExitCode {
+    swoosh_os::warn_of_exposed_secrets(|message| error::note(format_args!("warning: {message}")));
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report().into(),

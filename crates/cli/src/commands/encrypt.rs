@@ -34,7 +34,8 @@ pub(crate) struct Encrypt {
 impl Encrypt {
     pub(super) fn run(self) -> Result<()> {
         let peer_file = self.peer.input()?;
-        let inputs = Inputs::declare(self.key.paths().chain([&*peer_file, &self.transfer.input]))?;
+        let inputs =
+            Inputs::declare(self.key.paths().chain([&*peer_file]))?.and_unparsed(Some(&self.transfer.input))?;
         let (source, mut output) = self.transfer.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let secret = self.key.load()?;
         let peer = self.peer.key_for(&secret)?;

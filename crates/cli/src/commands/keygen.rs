@@ -74,11 +74,12 @@ impl Keygen {
     pub(super) fn run(self) -> Result<()> {
         let named_suite = self.named_suite()?;
         let spec = self.spec(named_suite.unwrap_or_default())?;
-        let inputs = Inputs::declare(self.seed_file.iter().chain(&self.passphrase_file))?;
+        let inputs = Inputs::declare(&self.seed_file)?.and_unparsed(self.passphrase_file.as_deref())?;
         let mut stdout = Output::stdout(&inputs)?;
         let secret_path = self.output.clone().unwrap_or_else(|| format!("{}.key", self.id).into());
-        let passphrase = self.passphrase(&secret_path, &inputs)?;
-        let files = self.open(&secret_path, &inputs)?;
+        // Nobody should type a passphrase twice only to hear that the key cannot be written.
+        let files = KeyFiles::open(&secret_path, Content::armored_if(self.armor), self.force, &inputs)?;
+        let passphrase = self.passphrase(&secret_path)?;
         let stdout_is_taken = files.secret.coincides_with(&stdout);
 
         let (secret, public) = self.generate(&spec)?;
@@ -112,19 +113,11 @@ impl Keygen {
         Ok(KeySpec::new(self.id.clone()).with_suite(suite).with_sides(self.sides))
     }
 
-    fn passphrase(&self, secret_path: &Path, inputs: &Inputs) -> Result<Option<Passphrase>> {
+    fn passphrase(&self, secret_path: &Path) -> Result<Option<Passphrase>> {
         if !self.passphrase && self.passphrase_file.is_none() {
             return Ok(None);
         }
-        // Nobody should type twice only to hear that the key exists.
-        if secret_path.is_file() {
-            self.open(secret_path, inputs)?;
-        }
         Source::new(FILE_OPTION, self.passphrase_file.as_deref()).fresh(&output::name(secret_path)).map(Some)
-    }
-
-    fn open(&self, secret_path: &Path, inputs: &Inputs) -> Result<KeyFiles> {
-        KeyFiles::open(secret_path, Content::armored_if(self.armor), self.force, inputs)
     }
 
     fn generate(&self, spec: &KeySpec) -> Result<(SecretKey, PublicKey)> {

@@ -45,6 +45,8 @@ impl Passwd {
         let (path, new_file) = (&self.key.path, self.new_passphrase_file.as_deref());
         let name = input::name(path);
         Inputs::declare(self.key.paths().chain(new_file))?;
+        // The old passphrase may serve again, but the key's own first line must not.
+        Inputs::declare([path])?.and_unparsed(new_file)?;
         let (key, pem_blocks) = input::locked_key_and_blocks(path)?;
         let Some(old) = fs::metadata(path).ok().filter(|old| old.is_file() && !input::is_stdin(path)) else {
             return Err(Error::NotReplaceable { name, why: "is not a regular file" });
@@ -73,6 +75,10 @@ impl Passwd {
         let staged = StagedFile::new(&self.key.path, Access::Secret as u32, true)?;
         let mut file = staged.file();
         file.write_all(bytes)?;
+        if staged.is_exposed() {
+            // This file system has no modes or owners to keep.
+            return staged.commit();
+        }
         let mut mode = old.mode() & 0o777 & !if self.remove { OTHERS } else { 0 };
         if fchown(file, None, Some(old.gid())).is_err() {
             warn("the file's group cannot be kept, and loses its access");

@@ -27,9 +27,7 @@ pub(super) struct TransferOptions {
 
 impl TransferOptions {
     pub(super) fn open(&self, access: Access, content: Content, inputs: &Inputs) -> Result<(Source, Bulk)> {
-        // Asked first, so that a file which appears after the output's checks is not replaced.
-        let overwrite = self.output.force || self.output.output.exists();
-        let output = Bulk::new(self.output.open(access, content, inputs)?, overwrite);
+        let output = Bulk::new(self.output.open(access, content, inputs)?);
         let source = input::open(&self.input).and_then(|file| Source::new(file, &output));
         Ok((source.map_err(|cause| Error::read(&self.input, cause))?, output))
     }

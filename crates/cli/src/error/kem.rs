@@ -31,7 +31,10 @@ pub(super) fn hint(cause: &KemError) -> Option<&'static str> {
             "`kem encaps --peer` takes the .pub file; `kem decaps --key` takes the .key file, and then the ciphertext"
         }
         KemError::UnknownScheme(_) | KemError::OtherRelease { .. } => "a newer swoosh may know it",
-        KemError::Length { .. } | KemError::Invalid { .. } => "check --scheme, and give --raw only for bare bytes",
+        KemError::Length { .. } | KemError::Invalid { .. } => {
+            "with --raw, check --scheme and that the file has bare bytes; without it, the file is damaged"
+        }
+        KemError::Damaged(Kind::SecretKey) => "restore the file from a backup",
         KemError::Damaged(_) => "get a fresh, whole copy of the file",
         KemError::OtherScheme { .. } => "use the key that the ciphertext was made for",
         _ => return None,

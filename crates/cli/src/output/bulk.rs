@@ -2,65 +2,41 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
 
-use super::unnamed::UnnamedFile;
-use super::{Output, Sink};
+use swoosh_os::Sink;
+
+use super::Output;
 use crate::error::{Error, Result};
 
 /// An [`Output`] for a stream of any length.
-pub(crate) struct Bulk {
-    path: PathBuf,
-    target: Target,
-}
-
-enum Target {
-    Plain(Sink),
-    Unnamed(UnnamedFile),
-}
+pub(crate) struct Bulk(Output);
 
 impl Bulk {
-    /// Where the system can, a file has no name until it is committed, so no signal leaves a part of it behind.
-    pub(crate) fn new(Output { path, sink }: Output, overwrite: bool) -> Self {
-        let target = match &sink {
-            Sink::File(staged) => {
-                UnnamedFile::instead_of(staged, overwrite).map_or(Target::Plain(sink), Target::Unnamed)
-            }
-            Sink::Stream(stream) => {
-                enlarge_pipe(stream);
-                Target::Plain(sink)
-            }
-        };
-        Self { path, target }
+    pub(crate) fn new(mut output: Output) -> Self {
+        match &mut output.sink {
+            Sink::File(staged) => staged.drop_name(),
+            Sink::Stream(stream) => enlarge_pipe(stream),
+        }
+        Self(output)
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
-        self.file().is_terminal()
+        self.0.file().is_terminal()
     }
 
     /// The error for a write that failed.
     pub(crate) fn failure(&self, cause: io::Error) -> Error {
-        Error::write(&self.path, cause)
+        Error::write(&self.0.path, cause)
     }
 
     pub(crate) fn commit(self) -> Result<()> {
-        match self.target {
-            Target::Plain(sink) => Output { path: self.path, sink }.commit(),
-            Target::Unnamed(file) => file.commit().map_err(|cause| Error::write(&self.path, cause)),
-        }
-    }
-
-    fn file(&self) -> &File {
-        match &self.target {
-            Target::Plain(sink) => sink.file(),
-            Target::Unnamed(unnamed) => unnamed.file(),
-        }
+        self.0.commit()
     }
 }
 
 impl Write for Bulk {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file().write(bytes)
+        self.0.file().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

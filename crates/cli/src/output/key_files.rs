@@ -26,17 +26,18 @@ impl KeyFiles {
 
     /// Writes both, or the secret key alone to a stream, and says what it wrote.
     pub(crate) fn write(mut self, secret: &[u8], public: &[u8]) -> Result<()> {
-        let secret_name = name(&self.secret.path);
+        // They are quoted only once the files exist.
+        let secret_path = self.secret.path.clone();
         self.secret.write(secret)?;
         let Some(mut output) = self.public else {
             self.secret.commit()?;
-            note(&format!("wrote the secret key to {secret_name}; `swoosh pubkey` makes its public key"));
+            note(&format!("wrote the secret key to {}; `swoosh pubkey` makes its public key", name(&secret_path)));
             return Ok(());
         };
-        let public_name = name(&output.path);
+        let public_path = output.path.clone();
         output.write(public)?;
         output.commit_with(self.secret)?;
-        note(&format!("wrote {secret_name} (keep it secret) and {public_name} (publish it)"));
+        note(&format!("wrote {} (keep it secret) and {} (publish it)", name(&secret_path), name(&public_path)));
         Ok(())
     }
 }

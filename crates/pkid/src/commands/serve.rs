@@ -54,7 +54,8 @@ impl Serve {
         let config = self.home.config()?;
         // Only the paper's suites need the matrix. An old key of one that is no longer allowed expands it on demand.
         if config.suites.iter().any(|suite| suite.allows_one_side()) {
-            std::thread::spawn(swoosh_core::preload_matrix);
+            // Without this thread, the first proof expands it.
+            let _ = std::thread::Builder::new().spawn(swoosh_core::preload_matrix);
         }
         let ledger = Ledger::open(store, config.limits.min_free_bytes)?;
         // Dropping the runtime waits for the writes that have begun.

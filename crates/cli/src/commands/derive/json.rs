@@ -44,6 +44,6 @@ fn failure<'a>(peer: &'a Peer, error: &Error) -> Failure<'a> {
     let (error, status) = (error.to_string(), error.status() as u8);
     match peer {
         Peer::Member(id) => Failure::Member { id, error, status },
-        Peer::File(path) => Failure::File { file: path.display().to_string(), error, status },
+        Peer::File(path) => Failure::File { file: swoosh_os::quote_path(path), error, status },
     }
 }

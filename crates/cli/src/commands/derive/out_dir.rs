@@ -1,11 +1,11 @@
 //! `derive --out-dir`: a file for each peer.
 
 use std::collections::HashMap;
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use swoosh_core::Id;
+use swoosh_os::{create_private_directory, sync_directory};
 
 use super::{Format, Shared};
 use crate::cores;
@@ -25,8 +25,7 @@ pub(super) struct OutDir<'a> {
 impl OutDir<'_> {
     /// Writes the key of each peer that has one, and removes the old file of each that has not.
     pub(super) fn write(&self, attempts: Vec<Attempt<Shared>>) -> Result<()> {
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(self.directory);
-        created.map_err(|cause| Error::write(self.directory, cause))?;
+        create_private_directory(self.directory).map_err(|cause| Error::write(self.directory, cause))?;
         let mut claims = HashMap::<Id, usize>::new();
         attempts.iter().filter_map(owner).for_each(|id| *claims.entry(id).or_default() += 1);
 
@@ -61,7 +60,7 @@ impl OutDir<'_> {
         {
             return Ok(());
         }
-        let removed = fs::remove_file(path).and_then(|()| File::open(self.directory)?.sync_all());
+        let removed = fs::remove_file(path).and_then(|()| sync_directory(self.directory));
         removed.map_err(|cause| Error::write(path, cause))?;
         note(&format!("removed {}", path.display()));
         Ok(())

@@ -55,7 +55,8 @@ impl Accept {
         let replace = Replace::Nothing.unless_forced(self.force);
         let mut output =
             Output::open(&self.output, Policy { access: Access::Secret, content: Content::Text, replace }, &inputs)?;
-        let (paths, batch) = self.batch.check(&key).map_err(|error| error.leaving("no offer is spent"))?;
+        let (paths, batch) =
+            self.batch.check(&key).map_err(|error| error.leaving("no offer is spent by this command"))?;
 
         let keys = prekeys.accept(&Identity::new(&key), &batch).map_err(|cause| name_hellos(cause, &paths, &batch))?;
         let lost = |error: Error| error.leaving("the offer is spent, so its senders must start again");

@@ -1,6 +1,7 @@
 //! `swoosh session offer`
 
 use swoosh_kwaay::Identity;
+use swoosh_os::{Unfinished, uninterrupted};
 
 use crate::commands::{KeyOption, OutputOptions};
 use crate::error::{Result, note};
@@ -33,11 +34,17 @@ impl Offer {
         let key = self.key.load()?;
         let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let (offer, prekey) = Identity::new(&key).offer()?;
-        // The secret comes first, so that no offer is ever without one.
-        prekeys.keep(prekey)?;
-        let written = output.write(if self.armor { offer.to_pem().into_bytes() } else { offer.to_cbor() });
-        // The failure to report is the first.
-        written.and_then(|()| output.commit()).inspect_err(|_| _ = prekeys.withdraw(offer.id()))?;
+        // The secret comes first, so that no offer is ever without one. It goes again unless the offer is written.
+        let offer_id = offer.id();
+        let store = prekeys.clone();
+        let secret = Unfinished::new(move || drop(store.withdraw(offer_id)));
+        uninterrupted(|| prekeys.keep(prekey))?;
+        output.write(if self.armor { offer.to_pem().into_bytes() } else { offer.to_cbor() })?;
+        uninterrupted(|| -> Result<()> {
+            output.commit()?;
+            secret.finish();
+            Ok(())
+        })?;
         note("the offer's secret stays in the state directory until `session accept` or `session withdraw`");
         Ok(())
     }
