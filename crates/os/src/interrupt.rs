@@ -115,7 +115,11 @@ fn watch_signals() -> io::Result<()> {
     // A handler cannot be taken back, so none is set before the thread is known to run.
     let mut signals = Signals::new::<_, c_int>([])?;
     let wake_thread = signals.handle();
-    thread::Builder::new().name("signals".into()).spawn(move || signals.forever().for_each(|signal| end_by(signal)))?;
+    thread::Builder::new().name("signals".into()).spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            end_by(signal);
+        }
+    })?;
 
     for signal in fatal_signals() {
         flag::register_usize(signal, &RECEIVED, signal as usize)?;
