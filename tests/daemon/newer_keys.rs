@@ -51,8 +51,8 @@ fn a_newer_key_in_postgres_is_not_damaged() {
     let site = Site::from(Daemon::start_on(&cluster.url(), ""));
     site.enrol(alice(0));
     let position = suite_position() + 1;
-    cluster.sql(&format!("UPDATE swoosh_os SET bytes = overlay(bytes PLACING 'future' FROM {position})"));
-    cluster.sql("UPDATE swoosh_os SET sha256 = sha256(bytes)");
+    cluster.sql(&format!("UPDATE swoosh_files SET bytes = overlay(bytes PLACING 'future' FROM {position})"));
+    cluster.sql("UPDATE swoosh_files SET sha256 = sha256(bytes)");
     site.enrol(bob());
     assert_is_kept_and_served(site);
 }

@@ -92,7 +92,7 @@ fn a_damaged_key_is_not_served_and_a_database_that_went_back_is_not_signed() {
     let Some(cluster) = Cluster::start() else { return };
     let site = Site::from(Daemon::start_on(&cluster.url(), ""));
     site.enrol(alice(0));
-    cluster.sql("UPDATE swoosh_os SET bytes = set_byte(bytes, 260000, get_byte(bytes, 260000) # 1)");
+    cluster.sql("UPDATE swoosh_files SET bytes = set_byte(bytes, 260000, get_byte(bytes, 260000) # 1)");
     site.http.get("/v1/keys/alice").problem(503);
     assert_eq!(site.daemon.command("check").output().unwrap().status.code(), Some(3));
     site.put("alice", None, &alice(0).file).is(200);

@@ -36,7 +36,7 @@ const APPEND: &str = "
     WITH moved AS (UPDATE swoosh_registry SET size = $1, chain = $2)
     INSERT INTO swoosh_entries (index, entry, chain) SELECT * FROM unnest($3::bigint[], $4::bytea[], $5::bytea[])";
 const PUT_FILE: &str = "
-    INSERT INTO swoosh_os (name, sha256, bytes) VALUES ($1, $2, $3)
+    INSERT INTO swoosh_files (name, sha256, bytes) VALUES ($1, $2, $3)
     ON CONFLICT (name) DO UPDATE SET sha256 = excluded.sha256, bytes = excluded.bytes";
 const SPEND: &str = "UPDATE swoosh_invites SET spent = true WHERE token_sha256 = $1 AND NOT spent RETURNING spent";
 
@@ -148,13 +148,13 @@ impl Store for Postgres {
     }
 
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>> {
-        let row = self.pool.query("SELECT bytes, sha256 FROM swoosh_os WHERE name = $1", &[&file_name(name)])?.pop();
+        let row = self.pool.query("SELECT bytes, sha256 FROM swoosh_files WHERE name = $1", &[&file_name(name)])?.pop();
         row.map(|row| name.check(row.try_get("bytes")?, row.try_get("sha256")?)).transpose()
     }
 
     fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
         // The files are not compressed, so PostgreSQL reads no more of one than this.
-        let select = "SELECT substr(bytes, 1, $2) AS start FROM swoosh_os WHERE name = $1";
+        let select = "SELECT substr(bytes, 1, $2) AS start FROM swoosh_files WHERE name = $1";
         let len = i32::try_from(len).unwrap_or(i32::MAX);
         let row = self.pool.query(select, &[&file_name(BlobName::Key(fingerprint)), &len])?.pop();
         Ok(row.map(|row| row.try_get("start")).transpose()?)

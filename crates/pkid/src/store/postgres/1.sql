@@ -15,14 +15,14 @@ CREATE TABLE swoosh_entries (
     chain bytea NOT NULL
 );
 
-CREATE TABLE swoosh_os (
+CREATE TABLE swoosh_files (
     -- "k" ‖ fingerprint for a key, and "s" ‖ SHA-256 for a signature.
     name bytea PRIMARY KEY,
     sha256 bytea NOT NULL,
     bytes bytea NOT NULL
 );
 -- They look random, so trying to compress them only costs time.
-ALTER TABLE swoosh_os ALTER bytes SET STORAGE EXTERNAL;
+ALTER TABLE swoosh_files ALTER bytes SET STORAGE EXTERNAL;
 
 CREATE TABLE swoosh_invites (
     token_sha256 bytea PRIMARY KEY,

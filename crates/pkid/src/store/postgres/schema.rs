@@ -34,7 +34,7 @@ pub(super) async fn create(client: &Client, identity: Hash) -> Result<()> {
 }
 
 pub(super) async fn remove(client: &Client) -> Result<()> {
-    Ok(client.batch_execute("DROP TABLE swoosh_registry, swoosh_entries, swoosh_os, swoosh_invites").await?)
+    Ok(client.batch_execute("DROP TABLE swoosh_registry, swoosh_entries, swoosh_files, swoosh_invites").await?)
 }
 
 /// Never makes a registry: an empty log under an old key would be a rollback.
