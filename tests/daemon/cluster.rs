@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -31,13 +31,22 @@ impl Cluster {
         let cluster = Self { programs: programs.into(), scratch: TempDir::new().unwrap(), port };
         fs::set_permissions(&cluster.scratch, fs::Permissions::from_mode(0o777)).unwrap();
         cluster.run("initdb", &["--username=swoosh", "--auth=trust", "--no-sync"]);
-        cluster.configure(&format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''"));
+        cluster.configure(&format!("port = {port}\nlisten_addresses = '127.0.0.1'"));
+        cluster.configure(&format!("unix_socket_directories = '{}'", cluster.socket_directory().display()));
         cluster.control("start");
         Some(cluster)
     }
 
     pub(crate) fn url(&self) -> String {
         format!("postgresql://swoosh@127.0.0.1:{}/postgres", self.port)
+    }
+
+    pub(crate) fn port(&self) -> u16 {
+        self.port
+    }
+
+    pub(crate) fn socket_directory(&self) -> &Path {
+        self.scratch.path()
     }
 
     /// `start`, or `stop` or `restart` as after a crash.
@@ -51,16 +60,26 @@ impl Cluster {
 
     /// Restarts it with this certificate and key, and from then on it takes TLS only.
     pub(crate) fn require_tls(&self, certificate: &str, key: &str) {
-        let owner = fs::metadata(self.data("PG_VERSION")).unwrap().uid();
-        for (name, text) in
-            [("server.crt", certificate), ("server.key", key), ("pg_hba.conf", "hostssl all all 127.0.0.1/32 trust")]
-        {
-            fs::write(self.data(name), text).unwrap();
-            fs::set_permissions(self.data(name), fs::Permissions::from_mode(0o600)).unwrap();
-            std::os::unix::fs::chown(self.data(name), Some(owner), None).unwrap();
-        }
+        self.write("server.crt", certificate);
+        self.write("server.key", key);
+        self.write("pg_hba.conf", "hostssl all all 127.0.0.1/32 trust");
         self.configure("ssl = on");
         self.control("restart");
+    }
+
+    /// Restarts it, and from then on a client must show a certificate that `authority` has issued for its role.
+    pub(crate) fn require_client_certificate(&self, authority: &str) {
+        self.write("root.crt", authority);
+        self.write("pg_hba.conf", "hostssl all all 127.0.0.1/32 cert");
+        self.configure("ssl_ca_file = 'root.crt'");
+        self.control("restart");
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let owner = fs::metadata(self.data("PG_VERSION")).unwrap().uid();
+        fs::write(self.data(name), text).unwrap();
+        fs::set_permissions(self.data(name), fs::Permissions::from_mode(0o600)).unwrap();
+        std::os::unix::fs::chown(self.data(name), Some(owner), None).unwrap();
     }
 
     fn configure(&self, settings: &str) {

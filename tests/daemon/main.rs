@@ -2,8 +2,10 @@
 
 mod admission;
 mod backups;
+mod clock;
 mod cluster;
 mod crashes;
+mod crowds;
 #[path = "../e2e/daemon.rs"]
 mod daemon;
 mod desk;
@@ -15,6 +17,7 @@ mod manual;
 mod newer_keys;
 mod operation;
 mod postgres;
+mod postgres_faults;
 mod power_cut;
 mod races;
 mod reads;

@@ -4,12 +4,13 @@ use std::fs;
 use std::io::Write;
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
 use swoosh_registry::Token;
 
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, PKID};
 use crate::http::read_status;
 use crate::keys::{alice, bob};
 use crate::site::{Site, files_under, wait_until};
@@ -46,6 +47,32 @@ fn a_directory_is_set_up_once_and_served_by_one_daemon() {
     failure(&site.daemon, "serve", &["--listen", "127.0.0.1:0"]);
     assert_eq!(site.daemon.registry(), published);
     site.enrol(alice(0));
+}
+
+#[test]
+fn the_unit_makes_no_registry_in_an_empty_directory() {
+    let unit = include_str!("../../config/swoosh-pkid.service");
+    let (_, arguments) = unit.split_once("swoosh-pkid serve --dir /var/lib/swoosh-pkid").unwrap();
+    let arguments: Vec<_> = arguments.lines().next().unwrap().split_whitespace().collect();
+    assert_eq!(arguments, ["--no-init"]);
+
+    let daemon = Daemon::stopped();
+    fs::create_dir(daemon.directory()).unwrap();
+    let output = daemon.command("serve").args(arguments).args(["--listen", "127.0.0.1:0"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("mount"));
+    assert!(files_under(&daemon.directory()).is_empty());
+}
+
+#[test]
+fn a_low_limit_on_open_files_is_raised_or_else_named() {
+    let mut daemon = Daemon::start_with("limits.max_connections = 100");
+    for (option, is_named) in [("-Sn", false), ("-n", true)] {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("ulimit {option} 200 && exec \"$@\""), "sh", PKID]);
+        daemon.restart_through(command);
+        assert_eq!(daemon.log().contains("limit on open files is 200"), is_named, "{}", daemon.log());
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::cluster::Cluster;
 use crate::daemon::Daemon;
 use crate::keys::{alice, bob, member};
 use crate::site::{FORGIVING, Site, wait_until};
+use crate::tools::{follow_certificate_recipe, have};
 
 /// Two daemons, on copies of one directory.
 fn pair(cluster: &Cluster) -> [Site; 2] {
@@ -119,4 +120,50 @@ fn the_database_must_show_a_trusted_certificate() {
     let site = Site::from(Daemon::start_on(&url, ""));
     site.enrol(alice(0));
     site.serves(alice(0));
+}
+
+#[test]
+fn the_manual_s_certificates_work_and_a_bad_one_is_explained() {
+    let Some(cluster) = Cluster::start().filter(|_| have(&["openssl"], "the recipe for certificates")) else { return };
+    let scratch = tempfile::tempdir().unwrap();
+    follow_certificate_recipe(scratch.path());
+    let read = |name| fs::read_to_string(scratch.path().join(name)).unwrap();
+    let mut daemon = Daemon::stopped();
+    let init = |parameters: &str| {
+        let url = format!("{}?sslrootcert=ca.pem{parameters}", cluster.url());
+        let output = daemon.command("init").current_dir(&scratch).args(["--database", &url]).output().unwrap();
+        (output.status.success(), String::from_utf8(output.stderr).unwrap())
+    };
+
+    cluster.require_tls(&read("ca.pem"), &read("ca.key"));
+    let (is_made, message) = init("");
+    assert!(!is_made && message.contains("CA:TRUE") && message.contains("postgresql.md"), "{message}");
+
+    cluster.require_tls(&read("server.crt"), &read("server.key"));
+    cluster.require_client_certificate(&read("ca.pem"));
+    let (is_made, message) = init("");
+    assert!(!is_made && message.contains("client certificate"), "{message}");
+    let (is_made, message) = init("&sslcert=client.crt&sslkey=server.key");
+    assert!(!is_made && message.contains("does not belong"), "{message}");
+    let (is_made, message) = init("&sslcert=client.crt&sslkey=client.key");
+    assert!(is_made, "{message}");
+    daemon.restart();
+    Site::from(daemon).enrol(alice(0));
+}
+
+#[test]
+fn the_port_and_the_socket_may_be_parameters() {
+    let Some(cluster) = Cluster::start() else { return };
+    let port = cluster.port();
+    let socket = cluster.socket_directory().display();
+    let mut site = Site::from(Daemon::start_on(&format!("postgresql://swoosh@127.0.0.1/postgres?port={port}"), ""));
+    site.enrol(alice(0));
+    for url in [
+        format!("postgresql://swoosh@/postgres?host={socket}&port={port}&sslmode=require"),
+        format!("postgresql://swoosh@:{port}/postgres?host={socket}"),
+    ] {
+        fs::write(site.daemon.path("database.url"), url).unwrap();
+        site.daemon.restart();
+        site.serves(alice(0));
+    }
 }

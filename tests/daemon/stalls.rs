@@ -14,7 +14,7 @@ use crate::site::{Site, wait_until};
 
 fn only(short: &str) -> String {
     let setting = |name| format!("limits.{name}_timeout = '{}'\n", if name == short { "300ms" } else { "1h" });
-    ["handshake", "header", "body", "idle", "write"].map(setting).concat()
+    ["handshake", "header", "body", "idle", "write"].map(setting).concat() + "limits.displace_after = '100ms'\n"
 }
 
 /// Sends a byte at a time, too often for any limit on the pause between two, until the daemon hangs up.
@@ -25,6 +25,7 @@ fn trickle(stream: &mut impl Write) {
 
 /// The start of a TLS record of 16,000 bytes that holds a ClientHello.
 const HELLO_BEGUN: &[u8] = b"\x16\x03\x01\x3e\x80\x01\x00\x3e\x7c\x03\x03";
+const LARGE_BODY: &str = "content-length: 1000000\r\nexpect: 100-continue";
 const HEADERS_BEGUN: &[u8] = b"GET /healthz HTTP/1.1\r\nhost: registry\r\nx-slow: ";
 
 #[test]
@@ -119,4 +120,35 @@ fn stalled_bodies_make_way_for_an_honest_client() {
     stalled.extend((0..50).map(|_| site.http.begin_put("carol", &Token::random().unwrap(), 1_000_000)));
     site.register(member(0), &for_member).is(201);
     site.stayed_small();
+}
+
+#[test]
+fn stalled_uploads_hold_up_no_revocation() {
+    let site = Site::start(&only("none"));
+    for key in [alice(0), bob(), member(0), member(1)] {
+        site.enrol(key);
+    }
+    let invites = [site.invite("carol"), site.invite("dave")];
+
+    // The daemon asks for a body once it has given it a share of memory. These take all that one address can have.
+    let mut stalled = Vec::new();
+    for _ in 0..8 {
+        for (id, token) in ["carol", "dave"].into_iter().zip(&invites) {
+            let mut stream = site.http.begin(&format!("PUT /v1/keys/{id}"), token, LARGE_BODY);
+            assert_eq!(read_status(&mut stream), Some(100));
+            stalled.push(stream);
+        }
+    }
+    for (number, id) in ["alice", "bob"].into_iter().cycle().take(16).enumerate() {
+        let mut stream = site.http.tls();
+        write!(stream, "POST /v1/keys/{id}/rotate HTTP/1.1\r\nhost: registry\r\n{LARGE_BODY}\r\n\r\n").unwrap();
+        if number < 8 {
+            assert_eq!(read_status(&mut stream), Some(100));
+        }
+        stalled.push(stream);
+    }
+
+    site.revoke("alice", None, alice(0).revocation()).is(200);
+    site.revoke(member(0).id(), None, member(0).revocation()).is(200);
+    site.revoke(member(1).id(), Some(&site.daemon.admin_token()), b"").is(200);
 }

@@ -22,14 +22,14 @@ fn site_with_alice() -> Site {
 
 /// Rotates from one of Alice's keys to the next, and gives the request.
 #[track_caller]
-fn rotate_from(site: &Site, number: usize) -> Vec<u8> {
+pub(crate) fn rotate_from(site: &Site, number: usize) -> Vec<u8> {
     let rotation = alice(number).rotation(site.identity(), alice(number + 1));
     site.rotate("alice", None, &rotation).is(200);
     rotation
 }
 
 /// The state of each key that Alice has had.
-fn states(site: &Site) -> Vec<KeyState> {
+pub(crate) fn states(site: &Site) -> Vec<KeyState> {
     site.log().account(alice(0).public.id()).unwrap().keys().iter().map(|key| key.state).collect()
 }
 

@@ -2,17 +2,19 @@
 
 use std::fs;
 use std::io::{Read, Write};
+use std::process::Command;
 use std::time::Duration;
 
+use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair};
 use rustls::{NamedGroup, ProtocolVersion};
 use swoosh_registry::{Client, Error, Registry};
 
 use crate::daemon::Daemon;
 use crate::http::Tls;
-use crate::site::Site;
-use crate::tools::{have, pkid_at};
+use crate::site::{Site, wait_until};
+use crate::tools::{follow_certificate_recipe, have, pkid_at};
 
-fn handshake(site: &Site) -> std::io::Result<Tls> {
+pub(crate) fn handshake(site: &Site) -> std::io::Result<Tls> {
     let mut stream = site.http.tls();
     stream.conn.complete_io(&mut stream.sock).map(|_| stream)
 }
@@ -82,4 +84,64 @@ fn an_operator_may_supply_the_certificate() {
     let site = Site::from(daemon);
     assert_eq!(handshake(&site).unwrap().conn.peer_certificates().unwrap(), [own.cert.der().clone()]);
     assert_eq!(site.identity(), identity);
+}
+
+#[test]
+fn sighup_reloads_the_certificate_and_a_bad_one_keeps_the_old() {
+    if !have(&["openssl"], "reloading the certificate") {
+        return;
+    }
+    // Clients trust only the first set's CA.
+    let sets = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    sets.iter().for_each(|set| follow_certificate_recipe(set.path()));
+    let read = |set: usize, name: &str| fs::read_to_string(sets[set].path().join(name)).unwrap();
+    let mut daemon = Daemon::start();
+    fs::write(daemon.path("roots.pem"), read(0, "ca.pem")).unwrap();
+    fs::write(daemon.path("own.pem"), read(0, "server.crt")).unwrap();
+    fs::write(daemon.path("own.key"), read(0, "server.key")).unwrap();
+    daemon.configure("certificate = { chain = 'own.pem', key = 'own.key', ca = 'roots.pem' }");
+    daemon.restart();
+    let site = Site::from(daemon);
+    let shown = || handshake(&site).unwrap().conn.peer_certificates().unwrap().to_vec();
+    let first = shown();
+    assert!(!site.daemon.log().contains("will refuse"), "{}", site.daemon.log());
+
+    let reload = |chain: &str, key: &str, expected: &str| {
+        fs::write(site.daemon.path("own.pem"), chain).unwrap();
+        fs::write(site.daemon.path("own.key"), key).unwrap();
+        site.daemon.signal("HUP");
+        wait_until(Duration::from_millis(10), || site.daemon.log().contains(expected));
+    };
+    reload("", &read(0, "server.key"), "not a whole PEM certificate");
+    reload(&read(1, "server.crt"), &read(0, "server.key"), "does not belong");
+    reload(&read(1, "server.crt"), &read(1, "server.key"), "clients would refuse the new one");
+    assert_eq!(site.daemon.log().matches("ERROR keeping the old certificate").count(), 3);
+    assert_eq!(shown(), first);
+
+    let arguments = "req -x509 -key server.key -CA ca.pem -CAkey ca.key -subj /CN=renewed \
+        -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+    let mut renew = Command::new("openssl");
+    renew.args(arguments.split_whitespace()).current_dir(&sets[0]);
+    reload(str::from_utf8(&renew.output().unwrap().stdout).unwrap(), &read(0, "server.key"), "reloaded");
+    assert_ne!(shown(), first);
+}
+
+#[test]
+fn a_certificate_that_clients_refuse_gets_a_warning_with_the_cause() {
+    let valid_for = |host: &str| CertificateParams::new([host.to_owned()]).unwrap();
+    let mut expired = valid_for("127.0.0.1");
+    expired.not_after = rcgen::date_time_ymd(2001, 2, 3);
+    let mut authority = valid_for("127.0.0.1");
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+
+    let mut daemon = Daemon::start();
+    assert!(!daemon.log().contains("will refuse"), "{}", daemon.log());
+    daemon.configure("certificate = { chain = 'own.pem', key = 'own.key', ca = 'own.pem' }");
+    for (params, cause) in [(expired, "2001-02-03"), (authority, "CA:TRUE"), (valid_for("other.test"), "other.test")] {
+        let key = KeyPair::generate().unwrap();
+        fs::write(daemon.path("own.pem"), params.self_signed(&key).unwrap().pem()).unwrap();
+        fs::write(daemon.path("own.key"), key.serialize_pem()).unwrap();
+        daemon.restart();
+        assert!(daemon.log().contains("will refuse") && daemon.log().contains(cause), "{}", daemon.log());
+    }
 }

@@ -1,6 +1,7 @@
 //! The outside programs that some tests need.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Output};
 
 use crate::daemon::PKID;
@@ -37,4 +38,15 @@ pub(crate) fn pkid_at(offset: &str) -> Command {
     command.env("LD_PRELOAD", str::from_utf8(&library).unwrap().trim());
     command.env("FAKETIME", offset).env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
     command
+}
+
+/// Runs the manual's recipe for certificates in `directory`, for a server at 127.0.0.1.
+pub(crate) fn follow_certificate_recipe(directory: &Path) {
+    let page = include_str!("../../docs/postgresql.md");
+    let (_, section) = page.split_once("## Certificates").unwrap();
+    let (_, block) = section.split_once("```sh\n").unwrap();
+    let (recipe, _) = block.split_once("```").unwrap();
+    let recipe = recipe.replace("DNS:db.example.org", "IP:127.0.0.1");
+    let output = Command::new("sh").current_dir(directory).args(["-ec", &recipe]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -24,6 +24,7 @@ use self::admission::Admission;
 use self::reply::{Refusal, Response, Result};
 use self::write::Write;
 use crate::census::Census;
+use crate::clock::Clock;
 use crate::config::Config;
 use crate::ledger::Ledger;
 use crate::metrics::Metrics;
@@ -39,6 +40,7 @@ pub(crate) struct Api {
     pub(crate) config: Config,
     pub(crate) metrics: Metrics,
     ledger: Ledger,
+    clock: Clock,
     census: Census,
     log_key: SigningKey,
     admin: Hash,
@@ -49,7 +51,13 @@ pub(crate) struct Api {
 
 impl Api {
     /// `admin` is the hash of the admin's token.
-    pub(crate) fn new(config: Config, ledger: Ledger, log_key: SigningKey, admin: Hash) -> io::Result<Self> {
+    pub(crate) fn new(
+        config: Config,
+        ledger: Ledger,
+        clock: Clock,
+        log_key: SigningKey,
+        admin: Hash,
+    ) -> io::Result<Self> {
         let verifiers =
             ThreadPoolBuilder::new().num_threads(config.limits.verifiers()).build().map_err(io::Error::other)?;
         // With no thread for blocking work, tokio would keep every request waiting.
@@ -59,12 +67,19 @@ impl Api {
             config,
             metrics: Metrics::new(),
             ledger,
+            clock,
             census: Census::default(),
             log_key,
             admin,
             admission,
             verifiers,
         })
+    }
+
+    /// Notes whether the clock has gone back. It may block.
+    pub(crate) fn observe_clock(&self) {
+        let log_size = self.ledger.log().entries().len();
+        self.clock.observe(log_size);
     }
 
     pub(crate) async fn respond(self: &Arc<Self>, request: Request, activity: &Activity) -> Response {

@@ -54,6 +54,7 @@ pub(crate) struct Limits {
     pub(crate) write_timeout: Timeout,
     pub(crate) max_connections: NonZeroUsize,
     pub(crate) max_connections_per_address: NonZeroUsize,
+    pub(crate) displace_after: Timeout,
     pub(crate) max_verifications: u16,
     pub(crate) verification_queue: u32,
     pub(crate) failures_per_minute: NonZeroU32,
@@ -94,9 +95,12 @@ impl Config {
             format!("line {}: {}", 1 + before.filter(|&byte| byte == b'\n').count(), error.message())
         };
         // A newer version is named before its settings can be called unknown.
-        match toml::from_str::<toml::Table>(text).map_err(locate)?.get("version").and_then(toml::Value::as_integer) {
-            Some(VERSION) => {}
-            Some(other) => return Err(format!("it has version {other}; a newer release may know it")),
+        match toml::from_str::<toml::Table>(text).map_err(locate)?.get("version") {
+            Some(toml::Value::Integer(VERSION)) => {}
+            Some(&toml::Value::Integer(newer)) if newer > VERSION => {
+                return Err(format!("it has version {newer}; a newer release may know it"));
+            }
+            Some(_) => return Err(format!("`version` must be the number {VERSION}, without quotes")),
             None => return Err(format!("it must start with `version = {VERSION}`")),
         }
         let mut config: Self = toml::from_str(text).map_err(locate)?;
@@ -169,6 +173,7 @@ impl Default for Limits {
             write_timeout: seconds(30),
             max_connections: const { NonZeroUsize::new(512).unwrap() },
             max_connections_per_address: const { NonZeroUsize::new(128).unwrap() },
+            displace_after: seconds(2),
             max_verifications: 0,
             verification_queue: 256,
             failures_per_minute: const { NonZeroU32::new(30).unwrap() },
@@ -224,6 +229,7 @@ mod tests {
     fn each_fault_is_named() {
         for (text, fault) in [
             ("", "version = 1"),
+            ("version = '1'", "without quotes"),
             ("version = 2\nnovel = true", "version 2"),
             ("version = 1\n[limits]\nmax_body = 1", "line 3: unknown field `max_body`"),
             ("version = 1\n[limits]\nmax_bodies = 0", "nonzero"),

@@ -6,6 +6,7 @@
 
 mod api;
 mod census;
+mod clock;
 mod commands;
 mod config;
 mod contents;

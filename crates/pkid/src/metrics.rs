@@ -41,8 +41,8 @@ impl Metrics {
         register! {
             responses: "HTTP responses, by status",
             verification_seconds: "Time to verify one proof or signature",
-            connections: "Open connections",
-            connections_cut: "Connections that were too slow, or were displaced or refused at a limit",
+            connections: "Open connections, with those that wait at a limit",
+            connections_cut: "Connections that were too slow, or were displaced or turned away at a limit",
             log_entries: "Entries in the log",
             free_bytes: "Free space for the store",
             writable: "1 if the store takes new keys",

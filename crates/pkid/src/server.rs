@@ -1,7 +1,9 @@
 //! Accepts connections and speaks HTTP/1.1 over TLS on each, until it is told to stop.
 
 mod activity;
+mod address;
 mod connections;
+mod open_files;
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -9,33 +11,43 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use activity::{Activity, Phase};
-pub(crate) use connections::Address;
+pub(crate) use address::Address;
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+pub(crate) use open_files::raise_open_file_limit;
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 use self::activity::Watched;
-use self::connections::Connections;
+use self::connections::{Connections, Ticket};
 use crate::api::Api;
 
 /// How long requests in progress may take once the daemon is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
+/// How often to see whether a waiting connection can be served.
+const SWEEP_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_HEADER_BYTES: usize = 16 << 10;
 /// How much of a refused body is read and thrown away.
 const MAX_LINGER_BYTES: u64 = 16 << 20;
 
 pub(crate) async fn run(listener: TcpListener, tls: TlsAcceptor, api: Arc<Api>, stop: impl Future<Output = ()>) {
-    let connections = Arc::new(Connections::default());
+    let connections = Connections::new(&api.config.limits);
+    let mut sweep = interval(SWEEP_INTERVAL);
+    sweep.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let stopping = watch::Sender::new(());
     let mut stop = pin!(stop);
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
+            _ = sweep.tick(), if connections.has_queue() => {
+                connections.advance_queue();
+                continue;
+            }
             () = &mut stop => break,
         };
         let (socket, peer) = match accepted {
@@ -47,15 +59,14 @@ pub(crate) async fn run(listener: TcpListener, tls: TlsAcceptor, api: Arc<Api>, 
                 continue;
             }
         };
-        let Some(seat) = connections.admit(peer.ip().into(), &api.config.limits) else {
-            api.metrics.connections_cut.inc();
-            continue;
-        };
+        let ticket = connections.enqueue(peer.ip().into());
         let (tls, api, stopping) = (tls.clone(), api.clone(), stopping.subscribe());
         tokio::spawn(async move {
             api.metrics.connections.inc();
-            let conversation = converse(socket, tls, &api, &seat.activity, stopping);
-            if seat.activity.supervise(&api.config.limits, conversation).await.is_none() {
+            let conversation = converse(socket, tls, &api, &ticket, stopping);
+            if ticket.activity.supervise(&api.config.limits, conversation).await.is_none() {
+                let (phase, since) = ticket.activity.phase();
+                tracing::debug!(address = %ticket.activity.address, ?phase, after = ?since.elapsed(), "cut a connection");
                 api.metrics.connections_cut.inc();
             }
             api.metrics.connections.dec();
@@ -75,12 +86,19 @@ async fn converse(
     socket: TcpStream,
     tls: TlsAcceptor,
     api: &Arc<Api>,
-    activity: &Activity,
+    ticket: &Ticket,
     mut stopping: watch::Receiver<()>,
 ) {
     let _ = socket.set_nodelay(true);
+    let activity = &*ticket.activity;
+    let handshake = async {
+        activity.wait_for_slot().await;
+        socket.peek(&mut [0]).await?;
+        activity.enter(Phase::Handshake);
+        tls.accept(socket).await
+    };
     let mut stream = tokio::select! {
-        shaken = tls.accept(socket) => match shaken {
+        shaken = handshake => match shaken {
             Ok(stream) => stream,
             Err(cause) => return tracing::debug!("a handshake failed: {cause}"),
         },
@@ -88,9 +106,13 @@ async fn converse(
     };
     activity.enter(Phase::Headers);
 
+    let start = Instant::now();
     let service = service_fn(|request| async move {
         activity.enter(Phase::Working);
-        let response = api.respond(request, activity).await;
+        let mut response = api.respond(request, activity).await;
+        if ticket.end_turn_if_due(start) {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         activity.enter(Phase::Sending);
         Ok::<_, Infallible>(response)
     });

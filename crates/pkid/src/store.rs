@@ -55,6 +55,11 @@ pub(crate) trait Store: Send + Sync {
     /// go in through [`repair`](Self::repair).
     fn import(&self, first_index: u64, entries: &[Entry]) -> Result<()>;
 
+    /// Returns once all that the store shows is as safe as a write of this daemon's would be.
+    fn confirm_durable(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// `None` if the file is missing, and [`StoreError::BadFile`] if its SHA-256 is not the one that it was stored with.
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>>;
 

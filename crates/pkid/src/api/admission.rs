@@ -24,6 +24,10 @@ use crate::server::Address;
 /// Beyond this many, the payer that has been quiet longest is forgotten.
 const MAX_PAYERS: usize = 16_384;
 
+/// A revocation up to this size needs no share of `max_bodies`, so that no stalled upload can hold it up. The queue's
+/// places bound the memory that these take.
+const SMALL_REVOCATION_BYTES: u64 = 256 << 10;
+
 /// Whose failures can stop a write.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Payer {
@@ -58,12 +62,21 @@ struct Queue {
 /// A body, and its claim on memory.
 pub(super) struct Upload {
     pub(super) body: Vec<u8>,
-    _permits: [OwnedSemaphorePermit; 3],
+    _place: OwnedSemaphorePermit,
+    _shares: Option<[OwnedSemaphorePermit; 2]>,
 }
 
 impl Payer {
     pub(super) fn has_token(&self) -> bool {
         matches!(self, Self::Admin | Self::Invite(_))
+    }
+
+    /// Whose share of memory its bodies take. Anybody can claim to sign for any id, so ids bring no shares of their own.
+    fn owner_of_bodies(&self) -> Self {
+        match self {
+            Self::Signer(address, _) => Self::Stranger(*address),
+            other => other.clone(),
+        }
     }
 }
 
@@ -109,17 +122,28 @@ impl Admission {
     }
 
     /// Waits for room, and reads the body.
-    pub(super) async fn receive(&self, payer: &Payer, body: Incoming, limits: &Limits) -> Result<Upload> {
+    pub(super) async fn receive(
+        &self,
+        payer: &Payer,
+        body: Incoming,
+        is_revocation: bool,
+        limits: &Limits,
+    ) -> Result<Upload> {
         let busy = || Refusal::later("the registry is busy; try again later", 1);
         let queue = if payer.has_token() { &self.with_token } else { &self.without_token };
         let place = queue.places.clone().try_acquire_owned().map_err(|_| busy())?;
-        let own_bodies = self.with_tab(payer, limits, |tab| tab.bodies.clone());
-        let room = async { [place, acquire(&own_bodies).await, acquire(&queue.bodies).await] };
-        let permits = timeout(limits.body_timeout.0, room).await.map_err(|_| busy())?;
+        let is_small = body.size_hint().upper().is_some_and(|len| len <= SMALL_REVOCATION_BYTES);
+        let shares = if is_revocation && is_small {
+            None
+        } else {
+            let own_bodies = self.with_tab(&payer.owner_of_bodies(), limits, |tab| tab.bodies.clone());
+            let room = async { [acquire(&own_bodies).await, acquire(&queue.bodies).await] };
+            Some(timeout(limits.body_timeout.0, room).await.map_err(|_| busy())?)
+        };
 
         let body = timeout(limits.body_timeout.0, read(body, limits)).await;
         let body = body.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body came too slowly"))??;
-        Ok(Upload { body, _permits: permits })
+        Ok(Upload { body, _place: place, _shares: shares })
     }
 
     /// Waits for a turn to verify.

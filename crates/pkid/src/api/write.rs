@@ -1,6 +1,7 @@
 //! The way of a write, cheapest check first: size, token, rate, room, body, and only then the proof.
 
 mod job;
+mod theft_window;
 
 use std::sync::Arc;
 
@@ -71,7 +72,8 @@ impl Api {
             self.admission.charge_write(address, limits)?;
             activity.enter(Phase::Receiving);
         }
-        let upload = self.admission.receive(&payer, body, limits).await;
+        let is_revocation = matches!(write, Write::Revoke(_));
+        let upload = self.admission.receive(&payer, body, is_revocation, limits).await;
         let upload = upload.inspect_err(|refusal| self.charge(refusal, &payer, address))?;
         activity.enter(Phase::Working);
 
@@ -81,7 +83,7 @@ impl Api {
         // The job owns its permits and pays for itself, so hanging up frees nothing early and saves nothing.
         self.blocking(move |api| {
             let upload = upload;
-            let mut job = Job { api, warrant, turn: Some(turn) };
+            let mut job = Job { api, warrant, turn: Some(turn), has_appended: false };
             job.run(&write, &upload.body).inspect_err(|refusal| {
                 // A spent invite costs no proof to refuse, and its holder may only have lost a race.
                 if (warrant, refusal.status) != (Warrant::Repeat, StatusCode::UNAUTHORIZED) {
@@ -118,6 +120,12 @@ impl Api {
                 Some(invite) if invite.expires <= now() => "the invite has expired",
                 Some(invite) => return Ok(Warrant::Invite { token: token.hash(), replace: invite.replace }),
             },
+            (Write::Register(_), None) if header.is_some() => {
+                "the Authorization header is not `Bearer` and 64 hex digits"
+            }
+            (Write::Invite, _) if header.is_none() => {
+                "inviting needs the admin's token, as `Authorization: Bearer TOKEN`"
+            }
             (Write::Register(_), None) => "registering needs the token of an invite, as `Authorization: Bearer TOKEN`",
             _ => "this is not the admin's token",
         };

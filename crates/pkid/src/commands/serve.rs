@@ -3,25 +3,30 @@
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use swoosh_core::Backend;
 use swoosh_program::{BACKEND_VARIABLE, select_backend};
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
 use crate::api::Api;
+use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::ledger::Ledger;
-use crate::server;
 use crate::store::{self, Store};
-use crate::tls::{Certificates, RENEWAL_INTERVAL};
+use crate::tls::{self, ServedCertificate};
+use crate::{now, server};
 
 const BACKLOG: u32 = 1024;
+const RENEWAL_INTERVAL: Duration = Duration::from_hours(1);
+/// No timer fires when the clock is set, so it is read this often.
+const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Run the registry until SIGTERM or SIGINT. An empty or missing directory is set up first
+/// Run the registry until SIGTERM or SIGINT; SIGHUP reloads the certificate. An empty or missing directory is set up first
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -36,6 +41,9 @@ pub(super) struct Serve {
     /// Where to listen, in place of the address in pkid.toml
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
+    /// Fail if the directory holds no registry, as when its volume is not mounted, and make none
+    #[arg(long)]
+    no_init: bool,
     /// off, error, warn, info, or debug, which shows every refusal
     #[arg(long, value_name = "LEVEL", default_value = "info", env = "SWOOSH_LOG")]
     log_level: LevelFilter,
@@ -50,23 +58,34 @@ impl Serve {
         #[cfg(target_os = "linux")]
         let _ = rustix::thread::disable_transparent_huge_pages(true);
 
+        // Dropping the runtime waits for the writes that have begun.
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(64).build();
+        let runtime = runtime.map_err(failed("start threads"))?;
+        // This comes before the store, which may be slow to open: until then, the signal would end the process.
+        let hangup = runtime.block_on(async { signal(SignalKind::hangup()) }).map_err(failed("handle signals"))?;
+
         let store = self.open_store()?;
         let config = self.home.config()?;
+        server::raise_open_file_limit(&config.limits);
         // Only the paper's suites need the matrix. An old key of one that is no longer allowed expands it on demand.
         if config.suites.iter().any(|suite| suite.allows_one_side()) {
             // Without this thread, the first proof expands it.
             let _ = std::thread::Builder::new().spawn(swoosh_core::preload_matrix);
         }
         let ledger = Ledger::open(store, config.limits.min_free_bytes)?;
-        // Dropping the runtime waits for the writes that have begun.
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(64).build();
-        runtime.map_err(failed("start threads"))?.block_on(self.serve(config, ledger))
+        runtime.block_on(self.serve(config, ledger, hangup))
     }
 
     fn open_store(&self) -> Result<Arc<dyn Store>> {
         let home = &self.home;
         if home.is_used() {
             store::open(home)
+        } else if self.no_init {
+            let directory = home.path("");
+            Err(Error::Usage(format!(
+                "{} holds no registry, and --no-init makes none; mount its volume, or run `swoosh-pkid init`",
+                directory.display()
+            )))
         } else if home.has_config() {
             home.set_up(None, None)
         } else if home.is_empty() {
@@ -77,20 +96,24 @@ impl Serve {
         }
     }
 
-    async fn serve(self, config: Config, ledger: Ledger) -> Result<()> {
+    async fn serve(self, config: Config, ledger: Ledger, hangup: Signal) -> Result<()> {
         let mut terminate = signal(SignalKind::terminate()).map_err(failed("handle signals"))?;
         let mut interrupt = signal(SignalKind::interrupt()).map_err(failed("handle signals"))?;
         let (home, wanted) = (self.home, self.listen.unwrap_or(config.listen));
         let (log_key, admin) = (home.log_key()?, home.admin_hash()?);
         home.renew_missing_authority(&config)?;
-        let certificates = Certificates::new(&home, &config)?;
+        let loaded_at = now();
+        let certificate = tls::certificate(&home, &config)?;
         let (address, listener) = listen(wanted).map_err(failed(&format!("listen on {wanted}")))?;
         home.publish(&config, address.port(), log_key.verifying_key())?;
+        let certificate = ServedCertificate::new(certificate, home.registry()?);
 
         let (identity, entries) = (log_key.verifying_key().identity(), ledger.log().entries().len());
         tracing::info!(%identity, entries, backend = %Backend::current(), "opened the registry");
-        let api = Arc::new(Api::new(config, ledger, log_key, admin).map_err(failed("start threads"))?);
-        tokio::spawn(renew(certificates.clone(), home, api.clone()));
+        let clock = Clock::open(home.clone());
+        clock.observe(entries);
+        let api = Arc::new(Api::new(config, ledger, clock, log_key, admin).map_err(failed("start threads"))?);
+        tokio::spawn(keep_current(certificate.clone(), loaded_at, hangup, home, api.clone()));
         tracing::info!("listening on https://{address}");
 
         let stop = async {
@@ -99,15 +122,32 @@ impl Serve {
                 _ = interrupt.recv() => {}
             }
         };
-        server::run(listener, certificates.acceptor(), api, stop).await;
+        server::run(listener, certificate.acceptor(), api, stop).await;
         Ok(())
     }
 }
 
-async fn renew(certificates: Arc<Certificates>, home: Home, api: Arc<Api>) {
+/// Watches the clock, and loads the certificate again on SIGHUP and whenever the clock has moved an hour either way.
+async fn keep_current(
+    certificate: Arc<ServedCertificate>,
+    mut loaded_at: u64,
+    mut hangup: Signal,
+    home: Home,
+    api: Arc<Api>,
+) {
     loop {
-        tokio::time::sleep(RENEWAL_INTERVAL).await;
-        tokio::task::block_in_place(|| certificates.renew(&home, &api.config));
+        let is_asked = tokio::time::timeout(CLOCK_INTERVAL, hangup.recv()).await.is_ok();
+        tokio::task::block_in_place(|| {
+            api.observe_clock();
+            if !is_asked && now().abs_diff(loaded_at) < RENEWAL_INTERVAL.as_secs() {
+                return;
+            }
+            loaded_at = now();
+            let is_replaced = certificate.replace(tls::certificate(&home, &api.config));
+            if is_asked && is_replaced {
+                tracing::info!("reloaded the certificate");
+            }
+        });
     }
 }
 

@@ -4,18 +4,26 @@ use std::future::poll_fn;
 use std::io::{self, IoSlice};
 use std::pin::{Pin, pin};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::Address;
 use crate::config::Limits;
 use crate::lock;
 
+/// How many times longer a handshake or a transfer may take before it counts as stalled. These take real work.
+const SLOW_PHASE_FACTOR: u32 = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Phase {
+    /// It has been accepted, and has no slot yet.
+    Queued,
+    /// It has a slot, and has yet to send a byte.
+    Silent,
     Handshake,
     Headers,
     /// The request of a client without credentials is waiting for its turn or its body.
@@ -30,6 +38,11 @@ pub(crate) enum Phase {
 pub(crate) struct Activity {
     pub(crate) address: Address,
     phase: Mutex<(Phase, Instant)>,
+    /// Only the connection's own task sets this, after it has read all that has come. So a daemon that is behind with its
+    /// work does not blame its clients.
+    is_stalled: AtomicBool,
+    is_leaving: AtomicBool,
+    admitted: Notify,
     displaced: Notify,
 }
 
@@ -41,16 +54,55 @@ pub(super) struct Watched<'a, S> {
 
 impl Activity {
     pub(super) fn new(address: Address) -> Self {
-        Self { address, phase: Mutex::new((Phase::Handshake, Instant::now())), displaced: Notify::new() }
+        let phase = Mutex::new((Phase::Queued, Instant::now()));
+        Self {
+            address,
+            phase,
+            is_stalled: AtomicBool::new(false),
+            is_leaving: AtomicBool::new(false),
+            admitted: Notify::new(),
+            displaced: Notify::new(),
+        }
     }
 
     pub(crate) fn enter(&self, phase: Phase) {
         *lock(&self.phase) = (phase, Instant::now());
+        self.is_stalled.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether the client has kept the daemon waiting for so long that it may be displaced.
+    pub(super) fn is_stalled(&self) -> bool {
+        self.is_stalled.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn mark_stalled(&self) {
+        self.is_stalled.store(true, Ordering::Relaxed);
     }
 
     /// The phase, and when it began.
     pub(super) fn phase(&self) -> (Phase, Instant) {
         *lock(&self.phase)
+    }
+
+    /// Tells the connection that it has a slot.
+    pub(super) fn admit(&self) {
+        self.admitted.notify_one();
+    }
+
+    pub(super) async fn wait_for_slot(&self) {
+        self.admitted.notified().await;
+        self.enter(Phase::Silent);
+    }
+
+    /// Notes that the response in progress is its last.
+    pub(super) fn leave(&self) {
+        self.is_leaving.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether its slot is on its way from one client to the next, and serves no requests meanwhile.
+    pub(super) fn is_changing_hands(&self) -> bool {
+        self.is_leaving.load(Ordering::Relaxed)
+            || matches!(self.phase().0, Phase::Queued | Phase::Silent | Phase::Handshake)
     }
 
     pub(super) fn displace(&self) {
@@ -61,6 +113,7 @@ impl Activity {
     pub(super) async fn supervise<T>(&self, limits: &Limits, conversation: impl Future<Output = T>) -> Option<T> {
         let mut conversation = pin!(conversation);
         let mut displaced = pin!(self.displaced.notified());
+        let mut stall_timer = pin!(sleep_until(Instant::now()));
         let mut timer = pin!(sleep_until(Instant::now()));
         poll_fn(|context| {
             if let Poll::Ready(output) = conversation.as_mut().poll(context) {
@@ -69,23 +122,33 @@ impl Activity {
             if displaced.as_mut().poll(context).is_ready() {
                 return Poll::Ready(None);
             }
-            // Only the conversation changes the phase, so the deadline holds until it is polled again.
-            let Some(deadline) = self.deadline(limits) else { return Poll::Pending };
-            if timer.deadline() != deadline {
-                timer.as_mut().reset(deadline);
+            // Only the conversation changes the phase, so these times hold until it is polled again.
+            if has_passed(self.stall_time(limits), stall_timer.as_mut(), context) {
+                self.mark_stalled();
             }
-            timer.as_mut().poll(context).map(|()| None)
+            if has_passed(self.deadline(limits), timer.as_mut(), context) { Poll::Ready(None) } else { Poll::Pending }
         })
         .await
+    }
+
+    fn stall_time(&self, limits: &Limits) -> Option<Instant> {
+        let (phase, since) = self.phase();
+        let factor = match phase {
+            Phase::Silent | Phase::Headers | Phase::Idle | Phase::Lingering => 1,
+            Phase::Handshake | Phase::Receiving | Phase::Sending => SLOW_PHASE_FACTOR,
+            // These wait for the daemon, not for the client.
+            Phase::Queued | Phase::Working => return None,
+        };
+        Some(since + limits.displace_after.0 * factor)
     }
 
     fn deadline(&self, limits: &Limits) -> Option<Instant> {
         let (phase, since) = self.phase();
         let timeout = match phase {
-            Phase::Handshake => limits.handshake_timeout,
+            Phase::Silent | Phase::Handshake => limits.handshake_timeout,
             Phase::Headers => limits.header_timeout,
             Phase::Sending => limits.write_timeout,
-            Phase::Idle => limits.idle_timeout,
+            Phase::Queued | Phase::Idle => limits.idle_timeout,
             Phase::Lingering => limits.body_timeout,
             // The API times these itself, so that it can answer.
             Phase::Receiving | Phase::Working => return None,
@@ -98,6 +161,15 @@ impl Activity {
             self.enter(to);
         }
     }
+}
+
+/// Whether `time` has come. If not, `timer` wakes the task when it does.
+fn has_passed(time: Option<Instant>, mut timer: Pin<&mut Sleep>, context: &mut Context<'_>) -> bool {
+    let Some(time) = time else { return false };
+    if timer.deadline() != time {
+        timer.as_mut().reset(time);
+    }
+    timer.poll(context).is_ready()
 }
 
 impl<S: AsyncRead + Unpin> AsyncRead for Watched<'_, S> {

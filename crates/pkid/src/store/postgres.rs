@@ -5,9 +5,12 @@
 //!
 //! An append that fails may have been committed all the same. Nothing here guesses: the next read finds out.
 
+mod connector;
 mod database;
+mod failure;
 mod pool;
 mod schema;
+mod url;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -65,7 +68,7 @@ struct Staged<'a> {
 impl Postgres {
     pub(super) fn create(database: &Database, timeout: Duration, identity: Hash) -> Result<Self> {
         let pool = Pool::new(database, timeout)?;
-        pool.run(async |client| schema::create(client, identity).await)?;
+        pool.write(async |client| schema::create(client, identity).await)?;
         Self::start(pool, identity)
     }
 
@@ -147,6 +150,11 @@ impl Store for Postgres {
         }
     }
 
+    /// A restart of PostgreSQL shows commits that were still waiting for the standby. A later commit waits for them too.
+    fn confirm_durable(&self) -> Result<()> {
+        self.pool.execute("UPDATE swoosh_registry SET size = size", &[])
+    }
+
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>> {
         let row = self.pool.query("SELECT bytes, sha256 FROM swoosh_files WHERE name = $1", &[&file_name(name)])?.pop();
         row.map(|row| name.check(row.try_get("bytes")?, row.try_get("sha256")?)).transpose()
@@ -162,7 +170,7 @@ impl Store for Postgres {
 
     fn repair(&self, blob: Blob) -> Result<()> {
         let hash = Hash::of(&blob.bytes);
-        self.pool.run(async |client| put_file(client, &blob, hash).await)
+        self.pool.write(async |client| put_file(client, &blob, hash).await)
     }
 
     fn invite(&self, token: Hash) -> Result<Option<Invitation>> {
@@ -184,7 +192,7 @@ impl Store for Postgres {
             .iter()
             .map(|(token, it)| (&token.0[..], it.id.as_str(), signed(it.expires), it.replace, it.spent))
             .collect();
-        self.pool.query(insert, &[&tokens, &ids, &expiries, &replace, &spent]).map(drop)
+        self.pool.execute(insert, &[&tokens, &ids, &expiries, &replace, &spent])
     }
 
     /// PostgreSQL does not tell, but reports a full disk when it meets one.
@@ -203,7 +211,7 @@ impl Staged<'_> {
         let store = self.store;
         let (session, is_new) = match self.locked.take() {
             Some(session) => (session, false),
-            None => (store.pool.session()?, true),
+            None => (store.pool.write_session()?, true),
         };
         let before = session.run(async |client| {
             if is_new {

@@ -10,6 +10,7 @@ use swoosh_registry::wire::{InviteGrant, InviteRequest, Rotation, rotation_messa
 use swoosh_registry::{Hash, Revocation, Token};
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::theft_window::escaped_successor;
 use super::{Warrant, Write};
 use crate::api::read::member;
 use crate::api::reply::{self, Refusal, Response, Result};
@@ -25,6 +26,7 @@ pub(super) struct Job<'a> {
     pub(super) warrant: Warrant,
     /// The right to verify. It is given up before waiting for the disk.
     pub(super) turn: Option<OwnedSemaphorePermit>,
+    pub(super) has_appended: bool,
 }
 
 impl Job<'_> {
@@ -37,6 +39,11 @@ impl Job<'_> {
             Write::Revoke(id) => (id, self.revoke(id, body)?),
             Write::Invite => return self.invite(parse(body)?),
         };
+        if !self.has_appended {
+            // This answer acknowledges an earlier request, which may have failed for want of a second copy.
+            self.turn = None;
+            self.api.ledger.store().confirm_durable()?;
+        }
         Ok(reply::json(status, &member(id, self.api.ledger.log().account(id).ok_or(Violation::NoSuchId)?)))
     }
 
@@ -116,32 +123,44 @@ impl Job<'_> {
             blobs.push(signature_blob(signature));
         }
         blobs.push(key_blob(&self.prove(key)?));
+        self.api.observe_clock();
         self.commit(blobs, None, propose)?;
         Ok(StatusCode::OK)
     }
 
     fn revoke(&mut self, id: &Id, body: &[u8]) -> Result<StatusCode> {
         let entry = |fingerprint, authority| Entry::new(now(), Action::Revoke, id.clone(), fingerprint, authority);
-        let committed = if body.is_empty() {
+        if body.is_empty() {
             if self.warrant != Warrant::Admin {
                 return Err(Refusal::unauthorized("revoking needs a revocation certificate or the admin's token"));
             }
-            self.commit(Vec::new(), None, |log| Ok(entry(latest(log, id)?, Authority::Admin)))
-        } else {
-            let revocation =
-                Revocation::from_bytes(body).map_err(|fault| Refusal::new(StatusCode::BAD_REQUEST, fault))?;
-            let fingerprint = revocation.fingerprint();
-            if revocation.id() != id || self.state(id, fingerprint).is_none() {
-                return Err(Refusal::unauthorized(format!("the certificate is not by any key that {id} has had")));
-            }
-            self.check_signature(fingerprint, |signer| revocation.verify(signer))?;
-            let authority = Authority::Key(Hash::of(revocation.signature()));
-            self.commit(vec![signature_blob(revocation.signature().into())], None, |_| {
-                Ok(entry(fingerprint, authority))
-            })
-        };
-        match committed {
-            Ok(()) | Err(LedgerError::Rule(Violation::Revoked)) => Ok(StatusCode::OK),
+            self.commit_revocation(Vec::new(), |log| Ok(entry(latest(log, id)?, Authority::Admin)))?;
+            return Ok(StatusCode::OK);
+        }
+
+        let revocation = Revocation::from_bytes(body).map_err(|fault| Refusal::new(StatusCode::BAD_REQUEST, fault))?;
+        let fingerprint = revocation.fingerprint();
+        if revocation.id() != id || self.state(id, fingerprint).is_none() {
+            return Err(Refusal::unauthorized(format!("the certificate is not by any key that {id} has had")));
+        }
+        self.check_signature(fingerprint, |signer| revocation.verify(signer))?;
+        let authority = Authority::Key(Hash::of(revocation.signature()));
+        let signature = signature_blob(revocation.signature().into());
+        self.commit_revocation(vec![signature], |_| Ok(entry(fingerprint, authority)))?;
+
+        let setbacks = self.api.clock.setbacks();
+        loop {
+            let escaped = escaped_successor(&self.api.ledger.log(), fingerprint, &setbacks, now());
+            let Some(successor) = escaped else { return Ok(StatusCode::OK) };
+            tracing::warn!(%id, %successor, "the clock has been wrong, so this key may be within the seven days");
+            self.commit_revocation(Vec::new(), |_| Ok(entry(successor, Authority::Admin)))?;
+        }
+    }
+
+    /// Like [`commit`](Self::commit), but a key that is revoked already is no error.
+    fn commit_revocation(&mut self, blobs: Vec<Blob>, propose: impl Fn(&Log) -> Proposal) -> Result<()> {
+        match self.commit(blobs, None, propose) {
+            Ok(()) | Err(LedgerError::Rule(Violation::Revoked)) => Ok(()),
             Err(error) => Err(error.into()),
         }
     }
@@ -152,7 +171,7 @@ impl Job<'_> {
             return Err(Refusal::unprocessable(format!("a request names 1 to {MAX_INVITES} ids")));
         }
         if ttl_seconds == 0 || Duration::from_secs(ttl_seconds) > MAX_INVITE_TTL {
-            return Err(Refusal::unprocessable("an invite lasts from a second to a year"));
+            return Err(Refusal::unprocessable("an invite lasts from a second to 366 days"));
         }
         if let Some(taken) = ids.iter().find(|id| !replace && self.api.ledger.log().account(id).is_some()) {
             let detail = format!("the id {taken} is taken; only an invite made with --replace can start it afresh");
@@ -209,6 +228,7 @@ impl Job<'_> {
     ) -> std::result::Result<(), LedgerError> {
         self.turn = None;
         let Entry { action, id, fingerprint, authority, .. } = self.api.ledger.commit(blobs, invite, propose)?;
+        self.has_appended = true;
         tracing::info!(?action, %id, %fingerprint, ?authority, "appended");
         Ok(())
     }

@@ -1,27 +1,25 @@
-//! A database's URL, and the TLS that it calls for. No message here quotes the URL, which may hold a password.
+//! A database's servers, and the TLS that its URL calls for. No message here quotes the URL, which may hold a password.
 
-use std::net::IpAddr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use rustls::crypto::aws_lc_rs::default_provider;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use zeroize::Zeroizing;
 
-use super::pool::{Pool, explain};
+use super::connector::Connector;
+use super::pool::Pool;
 use super::schema;
+use super::url::{Roots, Server, TlsOptions, Url};
 use crate::config::Limits;
 use crate::error::{self, Error};
 use crate::store;
-
-/// The `sslrootcert` that stands for the operating system's authorities.
-const SYSTEM: &str = "system";
+use crate::tls::key_pair_fault;
 
 // A plain string, because clap would quote a value that it could not parse.
 #[derive(clap::Args)]
@@ -34,8 +32,9 @@ pub(crate) struct DatabaseOption {
 
 pub(crate) struct Database {
     url: Zeroizing<String>,
-    pub(super) config: Config,
-    pub(super) tls: MakeRustlsConnect,
+    /// Each names one host.
+    servers: Vec<Config>,
+    tls: MakeRustlsConnect,
 }
 
 impl DatabaseOption {
@@ -47,37 +46,14 @@ impl DatabaseOption {
 
 impl Database {
     pub(crate) fn parse(url: &str) -> Result<Self, String> {
-        let url = url.trim();
-        if !url.starts_with("postgresql://") && !url.starts_with("postgres://") {
-            return Err("a database is written like postgresql://USER@HOST:PORT/NAME".into());
-        }
-        let (base, query) = url.split_once('?').unwrap_or((url, ""));
-        // The driver would take a part of such a password for the host.
-        if base.matches('@').count() > 1 || query.contains('@') {
-            return Err("in a name, password or parameter, write @ as %40 and ? as %3F".into());
-        }
-
-        // The driver knows neither `sslrootcert` nor the modes that verify.
-        let (mut mode, mut roots, mut others) = (None, None, Vec::new());
-        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
-            match parameter.split_once('=') {
-                Some(("sslmode", value)) => mode = Some(value),
-                Some(("sslrootcert", value)) => roots = Some(percent_decode_str(value).decode_utf8_lossy()),
-                _ => others.push(parameter),
-            }
-        }
-        let plain = Zeroizing::new(format!("{base}?{}", others.join("&")));
-        let mut config: Config = plain.parse().map_err(|fault| explain(&fault))?;
-        if config.get_hosts().is_empty() {
-            return Err("the URL names no host; for a local socket, add ?host=/var/run/postgresql".into());
-        }
-        let is_encrypted = match mode {
+        let Url { text, servers, tls, mut config } = Url::parse(url)?;
+        let has_tls_files = tls.roots.is_some() || tls.certificate.is_some() || tls.key.is_some();
+        let wants_tls = match tls.mode.as_deref() {
             Some("disable") => false,
-            None | Some("allow" | "prefer") => roots.is_some() || !is_local(&config),
+            None | Some("allow" | "prefer") => has_tls_files || !servers.iter().all(Server::is_local),
             Some("require" | "verify-ca" | "verify-full") => true,
             Some(_) => return Err("sslmode is disable, allow, prefer, require, verify-ca or verify-full".into()),
         };
-        config.ssl_mode(if is_encrypted { SslMode::Require } else { SslMode::Disable });
         // A standby may be behind, and a head signed from it would look like a rollback.
         config.target_session_attrs(TargetSessionAttrs::ReadWrite);
         if config.get_application_name().is_none() {
@@ -87,26 +63,14 @@ impl Database {
             config.password(password.as_bytes());
         }
 
-        let file = roots.as_deref().filter(|&roots| roots != SYSTEM).map(std::path::absolute).transpose();
-        let file = file.map_err(|cause| format!("sslrootcert: {cause}"))?;
-        let authorities = if is_encrypted { authorities(file.as_deref())? } else { RootCertStore::empty() };
-        let mut tls = ClientConfig::builder_with_provider(default_provider().into())
-            .with_safe_default_protocol_versions()
-            .expect("the provider has TLS 1.3")
-            .with_root_certificates(authorities)
-            .with_no_client_auth();
-        tls.alpn_protocols = vec![b"postgresql".into()];
+        let servers: Vec<_> = servers.into_iter().map(|server| config_for(server, &config, wants_tls)).collect();
+        let uses_tls = servers.iter().any(|server| server.get_ssl_mode() == SslMode::Require);
+        let tls = tls_config(uses_tls.then_some(&tls))?;
+        Ok(Self { url: text, servers, tls: MakeRustlsConnect::new(tls) })
+    }
 
-        // The daemon will run in another working directory.
-        let url = match file.filter(|file| Some(file.as_path()) != roots.as_deref().map(Path::new)) {
-            Some(file) => {
-                let file = percent_encode(file.as_os_str().as_bytes(), NON_ALPHANUMERIC);
-                let kept = query.split('&').filter(|parameter| !parameter.starts_with("sslrootcert="));
-                format!("{base}?{}sslrootcert={file}", kept.flat_map(|parameter| [parameter, "&"]).collect::<String>())
-            }
-            None => url.into(),
-        };
-        Ok(Self { url: url.into(), config, tls: MakeRustlsConnect::new(tls) })
+    pub(super) fn connector(&self) -> Connector {
+        Connector::new(self.servers.clone(), self.tls.clone())
     }
 
     /// With its password, if it was given with one.
@@ -116,7 +80,7 @@ impl Database {
 
     /// Removes the tables of a restore that failed.
     pub(crate) fn clear(&self) -> store::Result<()> {
-        Pool::new(self, Limits::default().database_timeout.0)?.run(async |client| schema::remove(client).await)
+        Pool::new(self, Limits::default().database_timeout.0)?.write(async |client| schema::remove(client).await)
     }
 
     /// Checks that a new registry could be made here, and changes nothing.
@@ -125,20 +89,52 @@ impl Database {
     }
 }
 
-fn is_local(config: &Config) -> bool {
-    let is_local = |host: &Host| match host {
-        Host::Tcp(name) => name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback()),
-        Host::Unix(_) => true,
+fn config_for(server: Server, common: &Config, wants_tls: bool) -> Config {
+    let mut config = common.clone();
+    // PostgreSQL has no TLS on a local socket.
+    let is_socket = matches!(server.host, Host::Unix(_)) && server.address.is_none();
+    config.ssl_mode(if wants_tls && !is_socket { SslMode::Require } else { SslMode::Disable });
+    match server.host {
+        Host::Tcp(name) => config.host(name),
+        Host::Unix(directory) => config.host_path(directory),
     };
-    config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
+    if let Some(address) = server.address {
+        config.hostaddr(address);
+    }
+    config.port(server.port);
+    config
 }
 
-fn authorities(file: Option<&Path>) -> Result<RootCertStore, String> {
-    let certificates = match file {
-        Some(file) => CertificateDer::pem_file_iter(file)
-            .and_then(Iterator::collect)
-            .map_err(|fault| format!("cannot read the sslrootcert {}: {fault}", file.display()))?,
-        None => rustls_native_certs::load_native_certs().certs,
+/// Reads the files that `options` name. Without options, it trusts no server.
+fn tls_config(options: Option<&TlsOptions>) -> Result<ClientConfig, String> {
+    let identity = match options.map(|options| (&options.certificate, &options.key)) {
+        None | Some((None, None)) => None,
+        Some((Some(certificate), Some(key))) => Some((certificates("sslcert", certificate)?, private_key(key)?)),
+        Some(_) => return Err("a client certificate needs both sslcert and sslkey".into()),
+    };
+    let authorities = match options {
+        Some(options) => authorities(options.roots.as_ref())?,
+        None => RootCertStore::empty(),
+    };
+    let builder = ClientConfig::builder_with_provider(default_provider().into())
+        .with_safe_default_protocol_versions()
+        .expect("the provider has TLS 1.3")
+        .with_root_certificates(authorities);
+    let mut config = match identity {
+        Some((chain, key)) => {
+            let config = builder.with_client_auth_cert(chain, key);
+            config.map_err(|fault| format!("cannot use sslcert with sslkey: {}", key_pair_fault(&fault)))?
+        }
+        None => builder.with_no_client_auth(),
+    };
+    config.alpn_protocols = vec![b"postgresql".into()];
+    Ok(config)
+}
+
+fn authorities(roots: Option<&Roots>) -> Result<RootCertStore, String> {
+    let certificates = match roots {
+        Some(Roots::File(file)) => certificates("sslrootcert", file)?,
+        Some(Roots::System) | None => rustls_native_certs::load_native_certs().certs,
     };
     let mut authorities = RootCertStore::empty();
     authorities.add_parsable_certificates(certificates);
@@ -146,6 +142,22 @@ fn authorities(file: Option<&Path>) -> Result<RootCertStore, String> {
         return Err("no authority to verify the server with; set sslrootcert to a PEM file of certificates".into());
     }
     Ok(authorities)
+}
+
+fn certificates(parameter: &str, file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
+    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+        Ok(certificates) if !certificates.is_empty() => Ok(certificates),
+        Err(pem::Error::Io(cause)) => Err(format!("cannot read the {parameter} {}: {cause}", file.display())),
+        _ => Err(format!("the {parameter} {} is not a whole PEM certificate", file.display())),
+    }
+}
+
+/// The messages leave out the file's name, in case the key itself was given in its place.
+fn private_key(file: &Path) -> Result<PrivateKeyDer<'static>, String> {
+    PrivateKeyDer::from_pem_file(file).map_err(|fault| match fault {
+        pem::Error::Io(cause) => format!("cannot read the file that sslkey names: {cause}"),
+        _ => "the file that sslkey names is not a whole, unencrypted PEM private key".into(),
+    })
 }
 
 #[cfg(test)]
@@ -158,7 +170,7 @@ mod tests {
         std::fs::write(&ca, crate::tls::new_authority().unwrap().0).unwrap();
         // Nothing connects here. Lacking authorities is an error only if TLS is wanted.
         let is_encrypted = |rest: &str| match Database::parse(&format!("postgresql://{rest}")) {
-            Ok(database) => database.config.get_ssl_mode() == SslMode::Require,
+            Ok(database) => database.servers[0].get_ssl_mode() == SslMode::Require,
             Err(fault) => fault.contains("no authority") || panic!("{fault}"),
         };
         for plain in ["localhost/a", "u:p@[::1]:5/a?sslmode=prefer", "/a?host=/run", "db.test/a?sslmode=disable"] {
@@ -182,6 +194,8 @@ mod tests {
             ("postgres://u:hunter2@localhost/a?sslmode=on", "verify-full"),
             ("postgres://u:hunter2@localhost/a?colour=red", "colour"),
             ("postgres://u:hunter2@localhost/a?sslrootcert=missing.pem", "missing.pem"),
+            ("postgres://u:hunter2@localhost/a?sslcert=c.pem", "sslkey"),
+            ("postgres://u:hunter2@one,two/a?port=1,2,3", "one for each host"),
         ] {
             let message = Database::parse(url).err().unwrap();
             assert!(message.contains(fault) && !message.contains("hunter2"), "{message}");

@@ -1,0 +1,101 @@
+//! The certificate that the running daemon shows, and its renewal.
+
+use std::sync::{Arc, Mutex};
+
+use hyper::Uri;
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::ServerCertVerifier;
+use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use rustls::{RootCertStore, ServerConfig};
+use swoosh_os::printable;
+use swoosh_registry::{Registry, tls_failure};
+use tokio_rustls::TlsAcceptor;
+
+use crate::error::Result;
+use crate::lock;
+
+/// The certificate that new connections get.
+#[derive(Debug)]
+pub(crate) struct ServedCertificate {
+    current: Mutex<Arc<CertifiedKey>>,
+    /// What clients have been told to trust.
+    published: Registry,
+}
+
+impl ServedCertificate {
+    /// Starts with `first`, and warns if clients of `published` would refuse it.
+    pub(crate) fn new(first: Arc<CertifiedKey>, published: Registry) -> Arc<Self> {
+        let served = Self { current: Mutex::new(first), published };
+        served.warn_if_refused();
+        Arc::new(served)
+    }
+
+    /// Serves `loaded` from now on, unless it could not be loaded or would lock out clients that the old one lets in.
+    /// Returns whether it does.
+    pub(crate) fn replace(&self, loaded: Result<Arc<CertifiedKey>>) -> bool {
+        let replacement = loaded.map_err(|error| error.to_string()).and_then(|new| match self.check(&new) {
+            Err(fault) if self.check(&self.current()).is_ok() => {
+                Err(format!("clients would refuse the new one: {fault}"))
+            }
+            _ => Ok(new),
+        });
+        match &replacement {
+            Ok(new) => *lock(&self.current) = new.clone(),
+            Err(fault) => tracing::error!("keeping the old certificate: {}", printable(fault)),
+        }
+        self.warn_if_refused();
+        replacement.is_ok()
+    }
+
+    /// TLS 1.3 only. The provider prefers X25519MLKEM768.
+    pub(crate) fn acceptor(self: Arc<Self>) -> TlsAcceptor {
+        let mut config = ServerConfig::builder_with_provider(default_provider().into())
+            .with_protocol_versions(&[&rustls::version::TLS13])
+            .expect("the provider has TLS 1.3")
+            .with_no_client_auth()
+            .with_cert_resolver(self);
+        config.alpn_protocols = vec![b"http/1.1".into(), b"http/1.0".into()];
+        Arc::new(config).into()
+    }
+
+    fn current(&self) -> Arc<CertifiedKey> {
+        lock(&self.current).clone()
+    }
+
+    /// This is no error, because a proxy in front may show clients another certificate.
+    fn warn_if_refused(&self) {
+        if let Err(fault) = self.check(&self.current()) {
+            let warning = format!("clients of {} will refuse this daemon's certificate: {fault}", self.published.url());
+            tracing::warn!("{}", printable(&warning));
+        }
+    }
+
+    /// Verifies `certificate` as a client does: against the CA and the URL of `registry.toml`, at this moment.
+    fn check(&self, certificate: &CertifiedKey) -> Result<(), String> {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(self.published.ca().as_bytes()).flatten());
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), default_provider().into()).build();
+        let verifier = verifier.map_err(|fault| fault.to_string())?;
+        let host = host_of(self.published.url()).ok_or("the URL's host is not a DNS name or an IP address")?;
+        let (leaf, intermediates) = certificate.cert.split_first().ok_or("the chain is empty")?;
+        match verifier.verify_server_cert(leaf, intermediates, &host, &[], UnixTime::now()) {
+            Ok(_) => Ok(()),
+            Err(fault) => Err(tls_failure::describe(&fault)),
+        }
+    }
+}
+
+impl ResolvesServerCert for ServedCertificate {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.current())
+    }
+}
+
+fn host_of(url: &str) -> Option<ServerName<'static>> {
+    let url: Uri = url.parse().ok()?;
+    url.host()?.trim_matches(['[', ']']).to_owned().try_into().ok()
+}
