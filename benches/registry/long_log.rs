@@ -5,12 +5,13 @@ use std::process::Command;
 
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Action, Authority, Entry};
+use swoosh_registry::wire::LogPage;
 use tempfile::TempDir;
 
 use crate::daemon::Daemon;
 use crate::http::Http;
 use crate::keys::{Keys, id, secret};
-use crate::{Options, median, megabytes, milliseconds, report, timed};
+use crate::{Options, format_1, median, megabytes, milliseconds, report, timed};
 
 const REAL_KEYS: usize = 2;
 const RUNS: usize = 5;
@@ -20,8 +21,7 @@ pub(crate) fn start_sync_and_derive(keys: &Keys, options: &Options) {
     println!("A log of {} entries: medians", options.entries);
     let mut daemon = Daemon::start();
     (0..REAL_KEYS).for_each(|number| keys.enrol(&daemon, number));
-    daemon.kill();
-    pad_log(&daemon, options.entries);
+    pad_log(&mut daemon, options.entries);
     let starts = [(); RUNS].map(|()| {
         daemon.kill();
         timed(|| daemon.restart())
@@ -53,15 +53,17 @@ pub(crate) fn start_sync_and_derive(keys: &Keys, options: &Options) {
 }
 
 /// Writes registrations straight into the store. Their keys do not exist, and nothing here asks for them.
-fn pad_log(daemon: &Daemon, entries: usize) {
-    let db = sled::open(daemon.path("store/sled")).unwrap();
-    for number in REAL_KEYS..entries {
-        let index = (number as u64).to_be_bytes();
-        let entry =
-            Entry::new(1_800_000_000, Action::Register, id(number), Hash::of(&index).0.into(), Authority::Invite);
-        db.insert([b"e", &index[..]].concat(), entry.to_bytes()).unwrap();
+fn pad_log(daemon: &mut Daemon, size: usize) {
+    let page = Http::new(&daemon.registry()).get("/v1/log").is(200);
+    let mut entries = serde_json::from_slice::<LogPage>(&page.body).unwrap().entries;
+    for number in REAL_KEYS..size {
+        let fingerprint = Hash::of(&number.to_be_bytes()).0.into();
+        entries.push(Entry::new(1_800_000_000, Action::Register, id(number), fingerprint, Authority::Invite));
     }
-    db.flush().unwrap();
+    daemon.kill();
+    format_1::rewrite_store(daemon, &entries);
+    // This start migrates the store, and is not measured.
+    daemon.restart();
 }
 
 fn responses(http: &Http) -> u64 {

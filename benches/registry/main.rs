@@ -1,12 +1,15 @@
 //! The registry on loopback: `cargo bench --bench registry [-- --help]`. It needs Linux, nginx and wrk.
 //!
-//! The load comes from the same machine, so clients and server share its cores.
+//! The load comes from the same machine, so clients and server share its cores. To measure another build's daemon,
+//! put its absolute path in `SWOOSH_BENCH_PKID`.
 
 #[path = "../../tests/daemon/cluster.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod cluster;
 #[path = "../../tests/e2e/daemon.rs"]
 mod daemon;
+#[path = "../../tests/daemon/format_1.rs"]
+mod format_1;
 #[path = "../../tests/daemon/http.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod http;
@@ -38,6 +41,9 @@ struct Options {
     /// Length of each run of wrk
     #[arg(long, default_value_t = 3)]
     seconds: u32,
+    /// Measure registering alone, on the embedded store
+    #[arg(long, conflicts_with = "postgres")]
+    registering: bool,
     /// Measure registering alone, on a temporary PostgreSQL from the directory that SWOOSH_TEST_POSTGRES names
     #[arg(long)]
     postgres: bool,
@@ -55,6 +61,9 @@ fn main() {
     if options.postgres {
         let cluster = cluster::Cluster::start().expect("SWOOSH_TEST_POSTGRES names PostgreSQL's programs");
         return registering::as_the_store_grows(&Daemon::start_on(&cluster.url(), ""), &keys, &options);
+    }
+    if options.registering {
+        return registering::as_the_store_grows(&Daemon::start(), &keys, &options);
     }
     serving::against_nginx(&keys, &options);
     registering::as_the_store_grows(&Daemon::start(), &keys, &options);

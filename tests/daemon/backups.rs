@@ -99,6 +99,9 @@ fn a_restore_that_is_refused_leaves_nothing() {
     desk.swoosh(&site.daemon, bob(), "export-log -o latest.log", 0);
     let mut bytes = fs::read(desk.path("old.backup")).unwrap();
     fs::write(desk.path("cut.backup"), &bytes[..bytes.len() - 40]).unwrap();
+    let mut with_flipped_entry = bytes.clone();
+    with_flipped_entry[bytes.windows(9).position(|id| id == b"member-00").unwrap()] ^= 1;
+    fs::write(desk.path("flipped-entry.backup"), with_flipped_entry).unwrap();
     bytes[500_000] ^= 1;
     fs::write(desk.path("flipped.backup"), bytes).unwrap();
 
@@ -116,6 +119,7 @@ fn a_restore_that_is_refused_leaves_nothing() {
         ("--new-log key", 3, "not a backup"),
         ("--new-log cut.backup", 3, "cut short"),
         ("--new-log flipped.backup", 3, "damaged"),
+        ("--new-log flipped-entry.backup", 3, "damaged"),
     ] {
         assert!(desk.pkid(&target, "restore", arguments, status).contains(cause), "{arguments}");
         assert_eq!(target.directory().read_dir().into_iter().flatten().count(), 0, "{arguments}");
@@ -129,8 +133,10 @@ fn check_finds_a_damaged_key_which_is_never_served() {
     let (desk, mut site) = (Desk::new(), Site::start(""));
     [alice(0), bob()].into_iter().for_each(|key| site.enrol(key));
     let path = site.daemon.path(format!("store/keys/{}", alice(0).public.fingerprint()));
+    let spare = site.daemon.path(format!("store/spare/keys/{}", alice(0).public.fingerprint()));
     for damaged in [alice(0).with_bad_proof(), alice(0).file[..1000].to_vec(), bob().file.clone()] {
-        fs::write(&path, damaged).unwrap();
+        fs::write(&path, &damaged).unwrap();
+        fs::write(&spare, &damaged).unwrap();
         site.http.get("/v1/keys/alice").problem(503);
         let said = desk.pkid(&site.daemon, "check", "", 3);
         assert!(said.contains("of alice is damaged") && !said.contains("of bob"), "{said}");
@@ -139,6 +145,7 @@ fn check_finds_a_damaged_key_which_is_never_served() {
     site.daemon.kill();
     assert!(desk.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
     fs::write(path, &alice(0).file).unwrap();
+    fs::remove_file(spare).unwrap();
     desk.pkid(&site.daemon, "check", "", 0);
 
     let (restored, said) = desk.restore(&mut site.daemon, "--log partial.backup partial.backup");
@@ -186,26 +193,26 @@ fn assert_is_the_sample(mut daemon: Daemon) {
     site.enrol(bob());
 }
 
-fn unpacked_sample() -> Daemon {
+fn unpacked_sample(name: &str) -> Daemon {
     let daemon = Daemon::stopped();
     fs::create_dir(daemon.directory()).unwrap();
     assert!(
-        Command::new("tar")
-            .args(["-xzf", &sample("store-v1.tar.gz"), "-C"])
-            .arg(daemon.directory())
-            .status()
-            .unwrap()
-            .success()
+        Command::new("tar").args(["-xzf", &sample(name), "-C"]).arg(daemon.directory()).status().unwrap().success()
     );
     daemon
 }
 
 #[test]
 fn the_samples_of_version_1_open() {
-    assert_is_the_sample(unpacked_sample());
+    assert_is_the_sample(unpacked_sample("store-v1.tar.gz"));
     let restored = Daemon::stopped();
     restored.admin("restore", &["--log", &sample("exported-v1.log"), &sample("registry-v1.backup")]);
     assert_is_the_sample(restored);
+}
+
+#[test]
+fn the_sample_store_of_version_2_opens() {
+    assert_is_the_sample(unpacked_sample("store-v2.tar.gz"));
 }
 
 #[test]
@@ -213,7 +220,7 @@ fn the_sample_database_of_version_1_opens() {
     let Some(cluster) = Cluster::start() else { return };
     let load = format!("gunzip -c '{}' | psql -qX -v ON_ERROR_STOP=1 {}", sample("database-v1.sql.gz"), cluster.url());
     assert!(Command::new("sh").args(["-c", &load]).output().unwrap().status.success());
-    let daemon = unpacked_sample();
+    let daemon = unpacked_sample("store-v1.tar.gz");
     fs::remove_dir_all(daemon.path("store")).unwrap();
     fs::write(daemon.path("database.url"), cluster.url()).unwrap();
     assert_is_the_sample(daemon);

@@ -133,11 +133,13 @@ fn writes_and_syncs_come_in_the_order_that_survives_a_power_cut() {
     // Each request's work lies between two writes to the network, so no answer went out before its last sync.
     let steps = steps(&read());
     let requests = steps.split(|&step| step == "answer").skip(1).filter(|work| !work.is_empty());
-    let (write, publish) = (["write file", "sync file"], ["rename", "sync directory"]);
-    let record = ["write record", "sync record"];
-    let (inviting, revoking) = (record.to_vec(), record.to_vec());
-    let registering = [write, publish, record].concat();
-    let rotating = [&write[..], &write, &publish, &["sync file"], &publish, &record].concat();
+    let stage = ["write file", "sync file", "write spare"];
+    let publish = ["sync file", "rename", "sync directory", "rename"];
+    let record = ["write journal", "write sled", "sync journal", "sync sled", "write head"];
+    let inviting = record.to_vec();
+    let revoking = record.to_vec();
+    let registering = [&stage[..], &publish, &record].concat();
+    let rotating = [&stage[..], &stage, &publish, &publish, &record].concat();
     let expected = [inviting, registering, rotating, revoking];
     assert_eq!(requests.collect::<Vec<_>>(), expected, "{}", read());
 }
@@ -168,8 +170,12 @@ fn step(call: &str) -> Option<&'static str> {
     }
     let (_, path) = target.split_once('>')?.0.split_once("/store/")?;
     Some(match (name.contains("write"), name.ends_with("sync"), path) {
-        (true, _, path) if path.ends_with("/db") => "write record",
-        (_, true, path) if path.ends_with("/db") => "sync record",
+        (true, _, "journal") => "write journal",
+        (_, true, "journal") => "sync journal",
+        (true, _, "sled/db") => "write sled",
+        (_, true, "sled/db") => "sync sled",
+        (true, _, "head") => "write head",
+        (true, _, path) if path.starts_with("spare/") => "write spare",
         (_, true, "keys" | "signatures") => "sync directory",
         (true, _, _) => "write file",
         (_, true, _) => "sync file",

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::daemon::PKID;
+use crate::format_1;
 use crate::keys::{alice, bob};
 use crate::site::Site;
 use crate::tools::{have, permitted};
@@ -45,6 +46,27 @@ fn a_full_disk_is_named_and_writes_resume_when_there_is_room() {
 }
 
 #[test]
+fn the_daemon_starts_on_a_full_disk_and_takes_writes_once_there_is_room() {
+    for is_released_store in [false, true] {
+        let mut site = Site::start("limits.min_free_bytes = 0");
+        site.enrol(alice(0));
+        let entries = site.entries();
+        site.daemon.kill();
+        if is_released_store {
+            format_1::rewrite_store(&site.daemon, &entries);
+        }
+        let Some(ballast) = restart_on_a_small_disk(&mut site, DISK_BYTES) else { return };
+        assert_eq!(site.entries(), entries);
+        site.serves(alice(0));
+        site.revoke("alice", Some(&site.daemon.admin_token()), &[]).problem(507);
+
+        fs::remove_file(ballast).unwrap();
+        site.enrol(bob());
+        site.serves(bob());
+    }
+}
+
+#[test]
 fn a_revocation_may_use_the_reserve() {
     let Some((site, ballast)) = site_on_a_small_disk(8 << 20) else { return };
     site.enrol(alice(0));
@@ -58,26 +80,35 @@ fn a_revocation_may_use_the_reserve() {
 
 /// A daemon whose store is on a small tmpfs, and the path of a file that can fill it.
 fn site_on_a_small_disk(floor: u64) -> Option<(Site, PathBuf)> {
+    let mut site = Site::start(&format!("limits.min_free_bytes = {floor}"));
+    let ballast = restart_on_a_small_disk(&mut site, 0)?;
+    Some((site, ballast))
+}
+
+/// Moves the store to a small tmpfs, beside a file of up to `ballast_bytes`, and gives the path of that file.
+fn restart_on_a_small_disk(site: &mut Site, ballast_bytes: u64) -> Option<PathBuf> {
     const WHAT: &str = "a real full disk";
     if !cfg!(target_os = "linux") || !have(&["unshare", "mount"], WHAT) {
         return None;
     }
-    let mut site = Site::start(&format!("limits.min_free_bytes = {floor}"));
     site.daemon.kill();
     let store = site.daemon.path("store");
-    if !permitted(on_tmpfs(&store).arg("true"), WHAT) {
+    if !permitted(on_tmpfs(&store, 0).arg("true"), WHAT) {
         return None;
     }
-    let mut command = on_tmpfs(&store);
+    let mut command = on_tmpfs(&store, ballast_bytes);
     command.arg(PKID);
     site.daemon.restart_through(command);
-    let ballast = format!("/proc/{}/root{}/ballast", site.daemon.pid(), store.display());
-    Some((site, ballast.into()))
+    Some(format!("/proc/{}/root{}/ballast", site.daemon.pid(), store.display()).into())
 }
 
 /// Runs its further arguments with a copy of `directory` mounted over it. The mount is private, and ends with them.
-fn on_tmpfs(directory: &Path) -> Command {
-    let script = format!(r#"cd "$0" && mount -t tmpfs -o size={DISK_BYTES} tmpfs "$0" && cp -R . "$0" && exec "$@""#);
+fn on_tmpfs(directory: &Path, ballast_bytes: u64) -> Command {
+    let script = format!(
+        r#"cd "$0" && mount -t tmpfs -o size={DISK_BYTES} tmpfs "$0" && cp -R . "$0" || exit
+        head -c {ballast_bytes} /dev/zero >"$0/ballast"
+        exec "$@""#
+    );
     let mut command = Command::new("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-c", &script]).arg(directory);
     command

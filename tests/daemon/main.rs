@@ -8,10 +8,14 @@ mod crashes;
 mod crowds;
 #[path = "../e2e/daemon.rs"]
 mod daemon;
+mod damage;
 mod desk;
 mod disk;
 mod floods;
+mod format_1;
 mod http;
+mod interruptions;
+mod invites;
 mod keys;
 mod manual;
 mod newer_keys;

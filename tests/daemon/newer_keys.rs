@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use swoosh_registry::Hash;
 use swoosh_registry::archive::{Kind, Reader, Writer};
 
 use crate::cluster::Cluster;
 use crate::daemon::Daemon;
 use crate::desk::Desk;
+use crate::format_1;
 use crate::keys::{alice, bob};
 use crate::site::Site;
 
@@ -27,7 +27,10 @@ fn a_newer_key_in_the_embedded_store_is_not_damaged() {
     let mut site = Site::start("");
     [alice(0), bob()].into_iter().for_each(|key| site.enrol(key));
     let fingerprint = alice(0).public.fingerprint();
-    fs::write(site.daemon.path(format!("store/keys/{fingerprint}")), newer_file()).unwrap();
+    let entries = site.entries();
+    for folder in ["store/keys", "store/spare/keys"] {
+        fs::write(site.daemon.path(format!("{folder}/{fingerprint}")), newer_file()).unwrap();
+    }
 
     // As long as the recorded hash is another, it is damage that happens to look like a suite.
     let desk = Desk::new();
@@ -36,11 +39,7 @@ fn a_newer_key_in_the_embedded_store_is_not_damaged() {
     site.daemon.kill();
     assert!(desk.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
 
-    let database = sled::open(site.daemon.path("store/sled")).unwrap();
-    let old_hash = database.insert([&b"k"[..], fingerprint.as_bytes()].concat(), &Hash::of(&newer_file()).0).unwrap();
-    assert!(old_hash.is_some());
-    database.flush().unwrap();
-    drop(database);
+    format_1::rewrite_store(&site.daemon, &entries);
     site.daemon.restart();
     assert_is_kept_and_served(site);
 }
@@ -77,7 +76,7 @@ fn assert_is_kept_and_served(site: Site) {
 
     let target = Daemon::stopped();
     calls_for_upgrade(desk.pkid(&target, "restore", "--new-log whole.backup", 3));
-    assert_eq!(target.directory().read_dir().unwrap().count(), 0);
+    assert!(!target.directory().exists());
     *backup.last_mut().unwrap() ^= 1;
     fs::write(desk.path("flipped.backup"), backup).unwrap();
     assert!(desk.pkid(&target, "restore", "--new-log flipped.backup", 3).contains("damaged"));

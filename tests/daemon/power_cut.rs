@@ -9,6 +9,7 @@ use swoosh_registry::log::{Action, Authority, Entry};
 use tempfile::TempDir;
 
 use crate::daemon::{Daemon, PKID};
+use crate::format_1;
 use crate::keys::member;
 use crate::site::Site;
 use crate::tools::{have, permitted};
@@ -56,15 +57,11 @@ impl Machine {
 
         daemon.admin("init", &["--listen", "127.0.0.1:0"]);
         daemon.configure("limits.min_free_bytes = 0");
-        let db = sled::open(daemon.path("store/sled")).unwrap();
-        for n in 0..PADDING as u64 {
+        let old_entry = |n: u64| {
             let fingerprint = swoosh_registry::Hash::of(&n.to_le_bytes()).0.into();
-            let entry =
-                Entry::new(n, Action::Register, format!("old-{n}").parse().unwrap(), fingerprint, Authority::Invite);
-            db.insert([&b"e"[..], &n.to_be_bytes()].concat(), entry.to_bytes()).unwrap();
-        }
-        db.flush().unwrap();
-        drop(db);
+            Entry::new(n, Action::Register, format!("old-{n}").parse().unwrap(), fingerprint, Authority::Invite)
+        };
+        format_1::rewrite_store(&daemon, &(0..PADDING as u64).map(old_entry).collect::<Vec<_>>());
         daemon.restart();
         run(Command::new("sync").arg("--file-system").arg(daemon.directory()));
         Some(Self { site: daemon.into(), images })

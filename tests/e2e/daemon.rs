@@ -69,7 +69,7 @@ impl Daemon {
 
     /// Kills the daemon if it runs, starts it on the port that it had, and waits until it listens.
     pub(crate) fn restart(&mut self) {
-        self.restart_through(Command::new(PKID));
+        self.restart_through(program());
     }
 
     /// [`Self::restart`] with `command`, whose last word so far is [`PKID`], so that another program may wrap it.
@@ -154,7 +154,7 @@ impl Daemon {
 
     /// `swoosh-pkid SUBCOMMAND --dir DIR`, not yet run.
     pub(crate) fn command(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(PKID);
+        let mut command = program();
         command.current_dir(self.scratch.path()).env_clear().arg(subcommand).arg("--dir").arg(self.directory());
         command
     }
@@ -188,6 +188,11 @@ impl Drop for Daemon {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+/// This build's daemon, or the one at the absolute path in `SWOOSH_BENCH_PKID`, so that two builds can be compared.
+fn program() -> Command {
+    Command::new(std::env::var_os("SWOOSH_BENCH_PKID").unwrap_or(PKID.into()))
 }
 
 fn overlay(table: &mut toml::Table, changes: toml::Table) {

@@ -23,8 +23,8 @@ Examples:
   swoosh-pkid invite --dir registry alice -o alice.invite    Let Alice register
 
 Exit status:
-  0 done, 1 the system failed, 2 wrong usage or settings, 3 refused, 4 no such id, 6 try later,
-  7 a log does not verify, 141 closed pipe";
+  0 done, 1 the system failed, 2 wrong usage or settings, 3 refused or damaged, 4 no such id,
+  6 try later, 7 a log does not verify, 141 closed pipe";
 
 /// The registry of swoosh keys: it verifies each key, records it in a signed log, and serves both over TLS
 #[derive(Parser)]

@@ -2,19 +2,17 @@
 //!
 //! The log only grows and its files never change, so one head and what it names are a consistent snapshot.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use swoosh_core::{Fingerprint, Malformed, UnprovenKey};
-use swoosh_registry::Hash;
-use swoosh_registry::archive::{Remote, newer_key_format};
-use swoosh_registry::log::{Action, Authority, Log};
+use swoosh_registry::archive::newer_key_format;
+use swoosh_registry::log::Log;
 
-use crate::error::{Error, Result, note};
+use crate::error::{Result, note};
 use crate::home::Home;
 use crate::ledger;
-use crate::store::{self, Blob, BlobName, Files, Store, StoreError};
+use crate::store::{self, Blob, BlobName, Condition, Snapshot, Store, StoreError, named_files};
 
 pub(crate) struct Contents {
     pub(crate) log: Log,
@@ -22,17 +20,22 @@ pub(crate) struct Contents {
 }
 
 enum Source {
-    Store(Arc<dyn Store>),
-    /// A daemon has sled locked. It gave the log, and the files are read from the disk, past its cache.
-    Files(Files, Remote),
+    Database(Arc<dyn Store>),
+    Disk(Box<Snapshot>),
 }
 
-/// How many files of each kind a run over them has met.
+/// What a run over a registry's files has met.
 #[derive(Default)]
 pub(crate) struct Findings {
     pub(crate) sound: usize,
     /// Damaged files and missing keys.
     pub(crate) faults: usize,
+    /// Those, and missing signatures.
+    pub(crate) left_out: Vec<BlobName>,
+    /// Damaged or missing files of the embedded store that others make up for.
+    pub(crate) flaws: usize,
+    /// Files of the embedded store whose spare copy is yet to be made.
+    pub(crate) without_spare: usize,
     /// Keys that are as they were stored, but have a suite or version that this release does not know.
     pub(crate) newer_keys: usize,
 }
@@ -44,58 +47,66 @@ pub(crate) enum FileFault {
 }
 
 impl Contents {
+    /// Changes nothing in the store.
     pub(crate) fn open(home: &Home) -> Result<Self> {
-        match store::open(home) {
-            Ok(store) => Ok(Self { log: ledger::read_log(&store)?, source: Source::Store(store) }),
-            Err(Error::Store(StoreError::Locked)) => {
-                let files = Files::open(&home.store()).map_err(StoreError::from)?;
-                let daemon = Remote(home.registry()?);
-                Ok(Self { log: daemon.log()?, source: Source::Files(files, daemon) })
-            }
-            Err(error) => Err(error),
+        if home.database()?.is_some() {
+            let store = store::open(home)?;
+            return Ok(Self { log: ledger::read_log(&store)?, source: Source::Database(store) });
+        }
+        let snapshot = Snapshot::take(&home.store())?;
+        let mut log = Log::default();
+        ledger::append_stored(&mut log, snapshot.entries())?;
+        Ok(Self { log, source: Source::Disk(snapshot.into()) })
+    }
+
+    /// Why the log's second copy could not be checked, if that is so.
+    pub(crate) fn into_unchecked(self) -> Option<StoreError> {
+        match self.source {
+            Source::Database(_) => None,
+            Source::Disk(snapshot) => snapshot.mirror_unchecked,
         }
     }
 
-    /// Passes on each file that the log names and that is not damaged, keys first. It reports all that are not sound.
+    /// Passes on each file that the log names and that has a sound copy, keys first. It reports all that is not sound.
     pub(crate) fn each_file(&self, mut take: impl FnMut(Blob) -> Result<()>) -> Result<Findings> {
-        let keys = self.log.entries().iter().filter(|entry| entry.action != Action::Revoke);
-        let mut names: Vec<_> = keys.map(|entry| BlobName::Key(entry.fingerprint)).collect();
-        names.extend(signatures(&self.log).into_iter().map(BlobName::Signature));
-
-        let bar = progress(ProgressBar::new(names.len() as u64), "{pos}/{len} files {wide_bar} {eta}");
         let mut findings = Findings::default();
+        if let Source::Disk(snapshot) = &self.source {
+            snapshot.flaws.iter().for_each(note);
+            findings.flaws = snapshot.flaws.len();
+        }
+        let names = named_files(self.log.entries());
+        let bar = progress(ProgressBar::new(names.len() as u64), "{pos}/{len} files {wide_bar} {eta}");
         for name in bar.wrap_iter(names.into_iter()) {
             let report = |finding: &str| bar.suspend(|| note(format_args!("{} {finding}", self.describe(name))));
-            match (name, self.read(name)) {
-                (_, Err(StoreError::BadFile(_))) => {
-                    report("is damaged");
-                    findings.faults += 1;
-                }
+            let fault = match (name, self.read(name, &mut findings, report)) {
+                (_, Err(StoreError::BadFile(_))) => "is damaged".into(),
                 (_, Err(error)) => return Err(error.into()),
                 // A log that was restored from a client's copy lacks these for good.
                 (BlobName::Signature(_), Ok(None)) => {
-                    report("is missing; peers may have to confirm a rotation by hand");
+                    report("is missing; if it ordered a rotation, peers may have to confirm that by hand");
+                    findings.left_out.push(name);
+                    continue;
                 }
-                (BlobName::Key(_), Ok(None)) => {
-                    report("is missing");
-                    findings.faults += 1;
-                }
+                (BlobName::Key(_), Ok(None)) => "is missing".into(),
                 (_, Ok(Some(bytes))) => match self.verify(name, &bytes) {
                     Ok(()) => {
                         take(Blob { name, bytes })?;
                         findings.sound += 1;
+                        continue;
                     }
+                    // It has the hash that it was stored with, so this is no flipped bit in a suite's name.
                     Err(FileFault::Newer(fault)) => {
                         report(&format!("cannot be verified without an upgrade: {fault}"));
                         take(Blob { name, bytes })?;
                         findings.newer_keys += 1;
+                        continue;
                     }
-                    Err(FileFault::Damaged(fault)) => {
-                        report(&format!("is damaged: {fault}"));
-                        findings.faults += 1;
-                    }
+                    Err(FileFault::Damaged(fault)) => format!("is damaged: {fault}"),
                 },
-            }
+            };
+            report(&fault);
+            findings.faults += 1;
+            findings.left_out.push(name);
         }
         bar.finish_and_clear();
         Ok(findings)
@@ -107,31 +118,31 @@ impl Contents {
         owner.map_or_else(|| name.to_string(), |id| format!("{name} of {id}"))
     }
 
-    fn read(&self, name: BlobName) -> store::Result<Option<Vec<u8>>> {
-        match &self.source {
-            Source::Store(store) => store.blob(name),
-            Source::Files(files, _) => Ok(files.read(name)?),
-        }
-    }
-
-    fn verify(&self, name: BlobName, bytes: &[u8]) -> Result<(), FileFault> {
-        let is_named = match name {
-            BlobName::Key(fingerprint) => match verify_key(&self.log, bytes) {
-                Err(FileFault::Newer(_)) if !self.is_as_stored(fingerprint, bytes) => false,
-                verified => verified? == fingerprint,
-            },
-            BlobName::Signature(hash) => Hash::of(bytes) == hash,
+    /// Answers as [`Store::blob`] does, and takes note if only one of two copies is sound.
+    fn read(&self, name: BlobName, findings: &mut Findings, report: impl Fn(&str)) -> store::Result<Option<Vec<u8>>> {
+        let inspection = match &self.source {
+            Source::Database(store) => return store.blob(name),
+            Source::Disk(snapshot) => snapshot.inspect(name)?,
         };
-        if is_named { Ok(()) } else { Err(FileFault::Damaged("its content does not match its name".into())) }
+        if let Some(flaw) = inspection.flaw() {
+            report(&format!("has one sound copy of two: {flaw}"));
+            findings.flaws += 1;
+        }
+        let lacks_spare = inspection.spare == Condition::Missing;
+        let bytes = inspection.into_bytes()?;
+        if bytes.is_some() && lacks_spare {
+            findings.without_spare += 1;
+        }
+        Ok(bytes)
     }
 
-    /// Tells a newer key from one with a flipped bit in its suite's name, by the hash that the store has recorded.
-    fn is_as_stored(&self, fingerprint: Fingerprint, file: &[u8]) -> bool {
-        match &self.source {
-            // It compared the hash as it read the file.
-            Source::Store(_) => true,
-            // Only the daemon can read the hash, and it serves no file that differs.
-            Source::Files(_, daemon) => daemon.key_file(fingerprint).is_ok_and(|served| served == file),
+    /// Reading has compared a file with its hash, which is all that a signature needs here.
+    fn verify(&self, name: BlobName, bytes: &[u8]) -> Result<(), FileFault> {
+        match name {
+            BlobName::Key(fingerprint) if verify_key(&self.log, bytes)? != fingerprint => {
+                Err(FileFault::Damaged("its content does not match its name".into()))
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -149,12 +160,6 @@ impl From<swoosh_core::Error> for FileFault {
     fn from(cause: swoosh_core::Error) -> Self {
         newer_key_format(&cause).map_or_else(|| Self::Damaged(cause.to_string()), Self::Newer)
     }
-}
-
-/// The hashes of the signatures that `log` names.
-pub(crate) fn signatures(log: &Log) -> BTreeSet<Hash> {
-    let signature = |authority| if let Authority::Key(hash) = authority { Some(hash) } else { None };
-    log.entries().iter().filter_map(|entry| signature(entry.authority)).collect()
 }
 
 /// It shows only on a terminal.

@@ -27,8 +27,14 @@ pub(crate) enum Error {
     #[error("{file}: {fault}")]
     Contradiction { file: String, fault: String },
     /// Closes a run over a registry's files, each of whose faults has been named already.
-    #[error("{0} of the registry's files are damaged or missing; a key's owner puts it back with `swoosh register`")]
+    #[error(
+        "{0} of the registry's files have no sound copy; a key is put back by its owner's `swoosh register`, and a \
+         signature only by restoring a backup that has it"
+    )]
     Faults(usize),
+    /// Closes a check that has named damaged files, all of which others make up for.
+    #[error("{0} of the store's files need mending, but nothing is lost; the daemon mends them when it next starts")]
+    Flaws(usize),
     /// Closes a check that found no fault, but has named keys that it could not read.
     #[error("{0} of the registry's keys are as they were stored, but need a newer release; upgrade swoosh-pkid")]
     NewerKeys(usize),
@@ -66,6 +72,16 @@ impl Error {
             _ => note(self),
         }
         match self {
+            // Trying again cannot help, which the systemd unit knows by this status.
+            Self::Store(StoreError::Damaged(_)) => {
+                note(
+                    "hint: keep the store as it is, and `restore` the latest backup into a new directory, with --log \
+                     from a member's `swoosh export-log`",
+                );
+                3
+            }
+            Self::Store(StoreError::Format(_) | StoreError::FormatFile(_)) => 3,
+            Self::Store(StoreError::Busy) => 6,
             Self::System { .. } | Self::Certificate(_) | Self::Store(_) => 1,
             Self::Registry(Remote::Key(swoosh_core::Error::Randomness)) => 1,
             Self::Arguments(_) | Self::Usage(_) => 2,
@@ -77,7 +93,7 @@ impl Error {
                 6
             }
             Self::Contradiction { .. } | Self::Registry(Remote::Lie(_)) => 7,
-            Self::Content { .. } | Self::Faults(_) | Self::NewerKeys(_) | Self::Registry(_) => 3,
+            Self::Content { .. } | Self::Faults(_) | Self::Flaws(_) | Self::NewerKeys(_) | Self::Registry(_) => 3,
         }
     }
 }

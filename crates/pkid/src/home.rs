@@ -74,14 +74,6 @@ impl Home {
         made.iter().chain([&DATABASE]).any(|name| self.path(name).symlink_metadata().is_ok())
     }
 
-    /// Removes, as far as it can, what a restore that failed has put into an empty directory.
-    pub(crate) fn clear(&self) {
-        let _ = std::fs::remove_dir_all(self.store());
-        for name in BACKED_UP.map(|(name, _)| name).into_iter().chain([DATABASE]) {
-            let _ = std::fs::remove_file(self.path(name));
-        }
-    }
-
     pub(crate) fn has_config(&self) -> bool {
         self.path(CONFIG).exists()
     }

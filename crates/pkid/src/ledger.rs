@@ -1,9 +1,11 @@
 //! The log in memory, in step with its store. Readers see only what is durable, and never wait for a writer.
 
+mod scrub;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
+use std::{io, thread};
 
 use bytes::Bytes;
 use hashlink::LruCache;
@@ -12,8 +14,8 @@ use swoosh_registry::Hash;
 use swoosh_registry::archive::newer_key_format;
 use swoosh_registry::log::{Action, Entry, Log, Violation};
 
-use crate::store::{Blob, BlobName, Invitation, Outcome, Store, StoreError};
-use crate::{lock, now};
+use crate::lock;
+use crate::store::{Blob, BlobName, Invitation, Outcome, Store, StoreError, named_files};
 
 /// At half a megabyte each.
 const CACHED_KEYS: usize = 32;
@@ -32,7 +34,7 @@ pub(crate) struct Ledger {
 pub(crate) enum LedgerError {
     #[error(transparent)]
     Rule(#[from] Violation),
-    #[error("the invite has been used")]
+    #[error("the invite has been used, or its id has just been registered by other means")]
     InviteSpent,
     #[error("the key has been replaced in the meantime")]
     Superseded,
@@ -49,10 +51,16 @@ pub(crate) fn read_log(store: &Arc<dyn Store>) -> Result<Log, StoreError> {
     Ok(Ledger::replay(store.clone(), 0)?.log.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
+/// Appends stored entries to `log`. One that breaks a rule shows the store to be damaged.
+pub(crate) fn append_stored(log: &mut Log, entries: impl IntoIterator<Item = Entry>) -> Result<(), StoreError> {
+    let appended = entries.into_iter().try_for_each(|entry| log.append(entry));
+    appended.map_err(|rule| StoreError::Damaged(format!("entry {} breaks a rule: {rule}", log.entries().len())))
+}
+
 impl Ledger {
     pub(crate) fn open(store: Arc<dyn Store>, min_free_bytes: u64) -> Result<Self, StoreError> {
         let ledger = Self::replay(store, min_free_bytes)?;
-        ledger.store.tidy(&ledger.log(), now())?;
+        ledger.store.prepare(&ledger.log())?;
         Ok(ledger)
     }
 
@@ -61,6 +69,19 @@ impl Ledger {
         let ledger = Self { store, log: RwLock::default(), writer: Mutex::default(), hot_keys, min_free_bytes };
         ledger.catch_up()?;
         Ok(ledger)
+    }
+
+    /// Starts a thread that reads every file of the log once, and mends what it can.
+    pub(crate) fn start_scrub(&self) -> io::Result<()> {
+        // A database looks after its own files.
+        if self.store.is_shared() {
+            return Ok(());
+        }
+        let store = self.store.clone();
+        let names = named_files(self.log().entries());
+        let reserve = self.min_free_bytes;
+        thread::Builder::new().name("scrub".into()).spawn(move || scrub::run(&*store, &names, reserve))?;
+        Ok(())
     }
 
     /// Writers wait while this is held.
@@ -179,8 +200,7 @@ impl Ledger {
     fn extend(&self, first_index: u64, entries: impl IntoIterator<Item = Entry>) -> Result<(), StoreError> {
         let mut log = self.log.write().unwrap_or_else(PoisonError::into_inner);
         let known = log.entries().len() - first_index as usize;
-        let appended = entries.into_iter().skip(known).try_for_each(|entry| log.append(entry));
-        appended.map_err(|rule| StoreError::Damaged(format!("entry {} breaks a rule: {rule}", log.entries().len())))
+        append_stored(&mut log, entries.into_iter().skip(known))
     }
 }
 

@@ -1,20 +1,22 @@
 //! A backup or an exported log, read as far as its signed log. Its files follow as a stream.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
+use swoosh_core::UnprovenKey;
+use swoosh_registry::Hash;
 use swoosh_registry::archive::{Fault, Kind, Reader, Record};
 use swoosh_registry::log::{Checkpoint, Entry, Log, VerifyingKey};
-use swoosh_registry::{Hash, Lie};
 use zeroize::Zeroizing;
 
-use crate::contents::{FileFault, progress, signatures, verify_key};
+use crate::contents::{FileFault, progress, verify_key};
 use crate::error::{Error, Result};
 use crate::home::BACKED_UP;
-use crate::store::{Blob, BlobName};
+use crate::store::{Blob, BlobName, named_files};
 
 pub(crate) struct Saved {
     path: PathBuf,
@@ -70,25 +72,51 @@ impl Saved {
             .ok_or_else(|| Error::content(&self.path, format_args!("it has no {name}, so it is not a backup")))
     }
 
-    /// Checks that `key` has signed exactly this log.
-    pub(crate) fn verify(&self, key: &VerifyingKey) -> Result<()> {
-        match self.checkpoint.verify(key, self.checkpoint.nonce()) {
-            Ok(head) if head == self.log.head() => Ok(()),
-            Ok(_) => Err(self.contradiction(Lie::Forked)),
-            Err(_) => Err(self.contradiction("its log is not signed by this registry's key")),
+    /// Checks that `key` has signed exactly this log. After a failure the archive cannot be read further.
+    pub(crate) fn verify(&mut self, key: &VerifyingKey) -> Result<()> {
+        let fault = match self.checkpoint.verify(key, self.checkpoint.nonce()) {
+            Ok(head) if head == self.log.head() => return Ok(()),
+            Ok(_) => "its entries are not those of its signed head",
+            Err(_) => "its log is not signed by this registry's key",
+        };
+        // A flipped bit looks the same, until the archive's hash tells.
+        if self.next.take().is_some() {
+            check_to_the_end(&self.path, &mut self.reader)?;
         }
+        Err(self.contradiction(fault))
+    }
+
+    pub(crate) fn fault(&self, fault: impl Display) -> Error {
+        Error::content(&self.path, fault)
     }
 
     pub(crate) fn contradiction(&self, fault: impl ToString) -> Error {
         Error::Contradiction { file: self.path.display().to_string(), fault: fault.to_string() }
     }
 
+    /// The first of `wanted` that the archive holds. It reads on to that file, or to the end.
+    pub(crate) fn find_file(&mut self, wanted: &[BlobName]) -> Result<Option<BlobName>> {
+        let wanted: HashSet<_> = wanted.iter().collect();
+        while let Some((kind, bytes)) = self.next.take() {
+            let name = match kind {
+                Kind::Signature => Some(BlobName::Signature(Hash::of(&bytes))),
+                _ => UnprovenKey::from_bytes(&bytes).ok().map(|key| BlobName::Key(key.fingerprint())),
+            };
+            if name.is_some_and(|name| wanted.contains(&name)) {
+                return Ok(name);
+            }
+            self.next = self.reader.record().map_err(failed(&self.path))?;
+        }
+        Ok(None)
+    }
+
     /// Verifies each file against `log` and passes it on, to the archive's end.
     pub(crate) fn each_file(&mut self, log: &Log, mut take: impl FnMut(Blob) -> Result<()>) -> Result<()> {
-        let (signatures, bar) = (signatures(log), progress(ProgressBar::no_length(), "{spinner} {pos} files"));
+        let named: HashSet<_> = named_files(log.entries()).into_iter().collect();
+        let bar = progress(ProgressBar::no_length(), "{spinner} {pos} files");
         while let Some((kind, mut bytes)) = self.next.take() {
             let name = match (kind, Hash::of(&bytes)) {
-                (Kind::Signature, hash) if signatures.contains(&hash) => Ok(BlobName::Signature(hash)),
+                (Kind::Signature, hash) if named.contains(&BlobName::Signature(hash)) => Ok(BlobName::Signature(hash)),
                 (Kind::Signature, _) => Err(FileFault::Damaged("the log does not name a signature".into())),
                 _ => verify_key(log, &bytes).map(BlobName::Key),
             };
@@ -111,13 +139,16 @@ impl Saved {
 
 /// The error for a record that this release does not know. A flipped bit looks the same, until the archive's hash tells.
 fn newer_unless_damaged(path: &Path, reader: &mut Reader<Box<dyn Read>>, fault: impl Display) -> Error {
-    loop {
-        match reader.record() {
-            Ok(Some(_)) => {}
-            Ok(None) => return Error::content(path, format_args!("{fault}, so upgrade swoosh-pkid")),
-            Err(damage) => return failed(path)(damage),
-        }
+    match check_to_the_end(path, reader) {
+        Ok(()) => Error::content(path, format_args!("{fault}, so upgrade swoosh-pkid")),
+        Err(damage) => damage,
     }
+}
+
+/// Passes over the rest of an archive, for the hash at its end.
+fn check_to_the_end(path: &Path, reader: &mut Reader<Box<dyn Read>>) -> Result<()> {
+    while reader.record().map_err(failed(path))?.is_some() {}
+    Ok(())
 }
 
 fn failed(path: &Path) -> impl Fn(Fault) -> Error {

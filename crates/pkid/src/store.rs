@@ -6,22 +6,22 @@
 #[cfg(test)]
 mod conformance;
 mod embedded;
-mod files;
 mod postgres;
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
-pub(crate) use embedded::Embedded;
-pub(crate) use files::Files;
+pub(crate) use embedded::{Condition, Embedded, Snapshot};
 use postgres::Postgres;
 pub(crate) use postgres::{Database, DatabaseOption};
 use swoosh_core::{Fingerprint, Id};
 use swoosh_registry::Hash;
-use swoosh_registry::log::{Entry, Log};
+use swoosh_registry::log::{Action, Authority, Entry, Log};
 
 use crate::error;
-use crate::home::Home;
+use crate::home::{Home, REGISTRY};
 
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 
@@ -36,8 +36,40 @@ pub(crate) fn create(home: &Home, identity: Hash, database: Option<&Database>) -
 /// Opens a directory's store. An embedded one that a daemon has open gives [`StoreError::Locked`].
 pub(crate) fn open(home: &Home) -> error::Result<Arc<dyn Store>> {
     let identity = home.log_key()?.verifying_key().identity();
-    let Some(database) = home.database()? else { return Ok(Arc::new(Embedded::open(&home.store())?)) };
+    let Some(database) = home.database()? else { return Ok(Arc::new(open_embedded(home)?)) };
     Ok(Arc::new(Postgres::open(&database, home.config()?.limits.database_timeout.0, identity)?))
+}
+
+fn open_embedded(home: &Home) -> error::Result<Embedded> {
+    Embedded::open(&home.store()).map_err(|error| match error {
+        // Setting a registry up writes that file last.
+        StoreError::Damaged(fault) if !home.path(REGISTRY).exists() => {
+            let advice = "if its set-up was interrupted, empty it and start again, and else `restore` a backup";
+            error::Error::content(&home.path(""), format_args!("it has no {REGISTRY}, and {fault}; {advice}"))
+        }
+        other => other.into(),
+    })
+}
+
+/// The files that `entries` name, each once: the keys, and then the signatures.
+pub(crate) fn named_files(entries: &[Entry]) -> Vec<BlobName> {
+    let mut names = Vec::new();
+    let mut signatures = BTreeSet::new();
+    for entry in entries {
+        if entry.action != Action::Revoke {
+            names.push(BlobName::Key(entry.fingerprint));
+        }
+        if let Authority::Key(signature) = entry.authority {
+            signatures.insert(signature);
+        }
+    }
+    names.extend(signatures.into_iter().map(BlobName::Signature));
+    names
+}
+
+/// Whether `entry` spends every open invite for its id. An invite that was left over could else displace the new key.
+fn spends_invites(entry: &Entry) -> bool {
+    matches!(entry.action, Action::Register | Action::Replace)
 }
 
 /// Whatever a call reports as written has survived a power cut from then on, and no call shows anything less.
@@ -69,6 +101,11 @@ pub(crate) trait Store: Send + Sync {
     /// Puts back a file that the log names.
     fn repair(&self, blob: Blob) -> Result<()>;
 
+    /// Where the store keeps a file twice: reads both copies, and mends one from the other if need be.
+    fn mend_copies(&self, _name: BlobName) -> Result<()> {
+        Ok(())
+    }
+
     /// The invite whose token has this hash.
     fn invite(&self, token: Hash) -> Result<Option<Invitation>>;
 
@@ -78,13 +115,14 @@ pub(crate) trait Store: Send + Sync {
     /// How much more it can take. It is an error if it can take no writes for another reason.
     fn free_bytes(&self) -> Result<u64>;
 
-    /// Removes what a crash left behind, and invites that had expired by `now`. It is called before any write.
-    fn tidy(&self, log: &Log, now: u64) -> Result<()>;
+    /// Readies the store for a daemon, as by clearing away what a crash left. It is called before any write.
+    fn prepare(&self, log: &Log) -> Result<()>;
 }
 
 /// An entry on its way into a store. If it is dropped before it is appended, it leaves no trace.
 pub(crate) trait Pending {
-    /// Stores the files, makes `entry` number `index`, and spends the invite: all three or none.
+    /// Stores the files, makes `entry` number `index`, and [spends its id's invites](spends_invites): all three or none.
+    /// `invite` is the one that allows the entry, and must still be open.
     fn append(&mut self, index: u64, entry: &Entry, invite: Option<Hash>) -> Result<Outcome>;
 }
 
@@ -109,19 +147,6 @@ pub(crate) enum BlobName {
     Signature(Hash),
 }
 
-impl BlobName {
-    /// Lets `bytes` pass if they are what was stored. A signature's name is its SHA-256. A key's is not, and does not
-    /// cover its proof, so a store has `recorded` one.
-    fn check(self, bytes: Vec<u8>, recorded: Option<&[u8]>) -> Result<Vec<u8>> {
-        let found = Hash::of(&bytes);
-        match self {
-            Self::Key(_) if recorded == Some(&found.0) => Ok(bytes),
-            Self::Signature(hash) if hash == found => Ok(bytes),
-            _ => Err(StoreError::BadFile(self)),
-        }
-    }
-}
-
 impl fmt::Display for BlobName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -131,13 +156,15 @@ impl fmt::Display for BlobName {
     }
 }
 
-/// What a token allows. A spent one is kept until it expires, so that its holder can repeat the request.
+/// What a token allows. None is ever deleted: the holder of a spent one may repeat the request, and an expired one may
+/// only look so by a wrong clock.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Invitation {
     pub(crate) id: Id,
     /// In seconds since 1970.
     pub(crate) expires: u64,
     pub(crate) replace: bool,
+    /// Whether the id has been registered or replaced since, with this invite or not.
     pub(crate) spent: bool,
 }
 
@@ -145,8 +172,17 @@ pub(crate) struct Invitation {
 pub(crate) enum StoreError {
     #[error("the registry's disk is full, so it takes no changes for now")]
     Full,
-    #[error("the store is in use by another daemon")]
+    #[error("the store is in use by another process, such as a daemon that is still running")]
     Locked,
+    #[error("the store changed each time that it was read; try again when the daemon is less busy")]
+    Busy,
+    #[error("store/sled is read through a copy, and {} cannot take one: {cause}; set TMPDIR to a directory that can", directory.display())]
+    NoScratch { directory: PathBuf, cause: io::Error },
+    #[error(
+        "store/format says {0}, which a newer release may know; if none has run here, that file is damaged, and \
+         deleting it lets this release find the format out"
+    )]
+    FormatFile(u64),
     #[error("the store has format {0}; a newer release may know it")]
     Format(u64),
     #[error("the store is damaged: {0}")]

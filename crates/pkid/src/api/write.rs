@@ -114,7 +114,7 @@ impl Api {
             }
             // The search is by hash, so its timing tells nothing about any token.
             (Write::Register(id), Some(token)) => match self.ledger.store().invite(token.hash())? {
-                None => "the invite is unknown, or has expired",
+                None => "the invite is unknown to this registry, or a restore has voided it",
                 Some(invite) if invite.id != *id => "the invite is for another id",
                 Some(invite) if invite.spent => return Ok(Warrant::Repeat),
                 Some(invite) if invite.expires <= now() => "the invite has expired",

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use swoosh_os::{Unfinished, UnfinishedDirectory, uninterrupted};
 use swoosh_registry::log::{KeyState, Log, SigningKey};
 use swoosh_registry::{Registry, Token};
 
@@ -39,28 +41,22 @@ pub(super) struct Restore {
 impl Restore {
     pub(super) fn run(self) -> Result<()> {
         self.check_usage()?;
-        let database = self.database.parse()?;
-        let backup = Saved::open(&self.archive)?;
-        let old_key = self.home.parse_log_key(backup.setting(LOG_KEY)?)?;
+        let database = self.database.parse()?.map(Arc::new);
+        let mut backup = Saved::open(&self.archive)?;
+        let old_key = self.home.parse_log_key(backup.setting(LOG_KEY)?);
+        let old_key = old_key.map_err(|_| backup.fault(format_args!("its {LOG_KEY} is damaged")))?;
         backup.verify(old_key.verifying_key())?;
         let later = self.log.as_deref().map(|path| later_copy(path, &backup, &old_key)).transpose()?;
-        database.as_ref().map(Database::check_vacant).transpose()?;
-
-        home::make_directory(&self.home.path(""))?;
-        let mut made_store = false;
-        self.fill(backup, later, database.as_ref(), &mut made_store).inspect_err(|_| {
-            // The failure that made this necessary is the one to report.
-            self.home.clear();
-            if let Some(database) = database.filter(|_| made_store) {
-                let _ = database.clear();
-            }
-        })
+        if let Some(database) = &database {
+            database.check_vacant()?;
+        }
+        self.fill(backup, later, database)
     }
 
     fn check_usage(&self) -> Result<()> {
         let fault = if self.log.is_none() && !self.new_log {
-            "a backup lacks every later revocation, and clients would refuse it as a rollback; give --log with a later \
-             copy from `swoosh export-log`, or --new-log for a new identity"
+            "a backup lacks whatever was logged after it, and clients that have seen more would refuse it as a rollback; \
+             give --log with the latest copy, as from `swoosh export-log`, or --new-log for a new identity"
         } else if !self.home.is_empty() {
             "the directory is not empty, and nothing is ever restored over a registry; choose another"
         } else if self.archive == Path::new("-") && self.log.as_ref() == Some(&self.archive) {
@@ -71,37 +67,52 @@ impl Restore {
         Err(Error::Usage(fault.into()))
     }
 
+    /// Makes the registry. A failure or a signal takes all of it back.
+    ///
     /// The log's key is written last. Without it no daemon starts, so a crash cannot leave half a log to be signed.
-    fn fill(
-        &self,
-        mut backup: Saved,
-        mut later: Option<Saved>,
-        database: Option<&Database>,
-        made_store: &mut bool,
-    ) -> Result<()> {
+    fn fill(&self, mut backup: Saved, mut later: Option<Saved>, database: Option<Arc<Database>>) -> Result<()> {
         let home = &self.home;
         let seed =
             if self.new_log { Token::random()?.expose() } else { backup.setting(LOG_KEY)?.trim().to_owned().into() };
         let log_key = home.parse_log_key(&seed)?.verifying_key().clone();
-        let old = Registry::from_bytes(backup.setting(REGISTRY)?.as_bytes())?;
+        let old = Registry::from_bytes(backup.setting(REGISTRY)?.as_bytes());
+        let old = old.map_err(|fault| backup.fault(format_args!("its {REGISTRY} cannot be read: {fault}")))?;
         let registry = Registry::new(old.url(), old.ca(), log_key)?;
-        for (&(name, mode), text) in BACKED_UP.iter().zip(&backup.settings).filter(|((name, _), _)| *name != LOG_KEY) {
-            text.as_ref().map(|text| home.write(name, mode, text)).transpose()?;
+
+        let directory = UnfinishedDirectory::create(&home.path("")).map_err(Error::io("create", &home.path("")))?;
+        for (&(name, mode), text) in BACKED_UP.iter().zip(&backup.settings) {
+            if let Some(text) = text.as_ref().filter(|_| name != LOG_KEY) {
+                home.write(name, mode, text)?;
+            }
         }
         home.write(REGISTRY, PUBLIC, &registry.to_toml())?;
 
-        let store = store::create(home, registry.identity(), database)?;
-        *made_store = true;
+        // Each call of the store is uninterrupted, or it could make anew what a signal has just removed.
+        let (tables, store) = uninterrupted(|| -> Result<_> {
+            let store = store::create(home, registry.identity(), database.as_deref())?;
+            Ok((Unfinished::new(move || remove_tables(database.as_deref())), store))
+        })?;
         let backed_up = backup.log.head().size;
         let log = std::mem::take(&mut later.as_mut().unwrap_or(&mut backup).log);
         for (entries, first) in log.entries().chunks(ENTRIES_PER_WRITE).zip((0..).step_by(ENTRIES_PER_WRITE)) {
-            store.import(first, entries)?;
+            uninterrupted(|| store.import(first, entries))?;
         }
         let mut held = HashSet::new();
         for saved in [Some(&mut backup), later.as_mut()].into_iter().flatten() {
-            saved.each_file(&log, |blob| if held.insert(blob.name) { Ok(store.repair(blob)?) } else { Ok(()) })?;
+            saved.each_file(&log, |blob| {
+                if held.insert(blob.name) {
+                    uninterrupted(|| store.repair(blob))?;
+                }
+                Ok(())
+            })?;
         }
-        home::write(&home.path(LOG_KEY), SECRET, false, &[&seed, "\n"])?;
+        drop(store);
+        uninterrupted(|| -> Result<()> {
+            home::write(&home.path(LOG_KEY), SECRET, false, &[&seed, "\n"])?;
+            tables.finish();
+            directory.finish();
+            Ok(())
+        })?;
 
         let size = log.head().size;
         note(format_args!(
@@ -117,8 +128,15 @@ impl Restore {
     }
 }
 
+/// Takes back what a restore has put into its database, if it has one.
+fn remove_tables(database: Option<&Database>) {
+    if let Some(Err(error)) = database.map(Database::clear) {
+        note(format_args!("the tables swoosh_* of the unfinished restore must be dropped by hand, since {error}"));
+    }
+}
+
 fn later_copy(path: &Path, backup: &Saved, key: &SigningKey) -> Result<Saved> {
-    let later = Saved::open(path)?;
+    let mut later = Saved::open(path)?;
     later.verify(key.verifying_key())?;
     match (later.log.entries(), backup.log.entries()) {
         (entries, earlier) if entries.starts_with(earlier) => Ok(later),

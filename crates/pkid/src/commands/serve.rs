@@ -73,6 +73,7 @@ impl Serve {
             let _ = std::thread::Builder::new().spawn(swoosh_core::preload_matrix);
         }
         let ledger = Ledger::open(store, config.limits.min_free_bytes)?;
+        ledger.start_scrub().map_err(failed("start threads"))?;
         runtime.block_on(self.serve(config, ledger, hangup))
     }
 

@@ -54,7 +54,7 @@ fn an_invite_is_spent_once_and_only_by_an_entry() {
 }
 
 #[test]
-fn opening_removes_only_what_a_crash_left() {
+fn opening_clears_away_only_what_a_crash_left_and_deletes_no_key() {
     let (directory, store) = new_store();
     register(&Ledger::open(store.clone(), 0).unwrap(), "alice", 1, None).unwrap();
     for name in [&"02".repeat(32), ".swoosh-abc", "notes.txt"] {
@@ -62,14 +62,16 @@ fn opening_removes_only_what_a_crash_left() {
     }
     Ledger::open(store.clone(), 0).unwrap();
     assert_eq!(key_files(&directory), 2);
+    assert!(directory.path().join(format!("store/aside/keys-{}.1", "02".repeat(32))).exists());
     assert_eq!(store.blob(BlobName::Key([1; 32].into())).unwrap(), Some(vec![1]));
 }
 
 #[test]
 fn a_store_that_is_in_use_or_newer_is_refused() {
-    let (directory, _store) = new_store();
+    let (directory, store) = new_store();
     let root = directory.path().join("store");
     assert!(matches!(Embedded::open(&root), Err(StoreError::Locked)));
-    fs::write(root.join("format"), "2\n").unwrap();
-    assert!(matches!(Embedded::open(&root), Err(StoreError::Format(2))));
+    drop(store);
+    fs::write(root.join("format"), "3\n").unwrap();
+    assert!(matches!(Embedded::open(&root), Err(StoreError::FormatFile(3))));
 }

@@ -6,8 +6,6 @@ mod cluster;
 
 use std::time::Duration;
 
-use swoosh_registry::log::{Action, Authority};
-
 use super::*;
 
 const IDENTITY: Hash = Hash([1; 32]);
@@ -41,7 +39,7 @@ fn conform(store: Box<dyn Store>, reopen: impl Fn() -> Box<dyn Store>) {
         .collect();
     let key = |n: usize| BlobName::Key(entries[n].fingerprint);
     let invitation = |expires| Invitation { id: entries[0].id.clone(), expires, replace: true, spent: false };
-    let [open, expired, unknown] = [7, 8, 9].map(|byte| Hash([byte; 32]));
+    let [open, expired, unknown, other, later] = [7, 8, 9, 10, 11].map(|byte| Hash([byte; 32]));
     let append = |index, n: usize, invite| {
         let mut pending = store.begin(vec![Blob { name: key(n), bytes: vec![n as u8; 600_000] }]).unwrap();
         pending.append(index, &entries[n], invite).unwrap()
@@ -51,11 +49,16 @@ fn conform(store: Box<dyn Store>, reopen: impl Fn() -> Box<dyn Store>) {
     store.add_invites(&[(open, invitation(2000)), (expired, invitation(1000))]).unwrap();
     assert_eq!((store.invite(open).unwrap(), store.invite(unknown).unwrap()), (Some(invitation(2000)), None));
 
+    let for_other_id = Invitation { id: entries[5].id.clone(), ..invitation(1) };
+    store.add_invites(&[(other, for_other_id.clone())]).unwrap();
+
     // A refusal stores no file and spends no invite.
     assert_eq!(append(1, 5, Some(open)), Outcome::Overtaken);
     assert_eq!(append(0, 0, Some(open)), Outcome::Appended);
     assert_eq!(append(0, 5, None), Outcome::Overtaken);
     assert_eq!(append(1, 5, Some(open)), Outcome::InviteSpent);
+    assert_eq!(append(1, 5, Some(expired)), Outcome::InviteSpent, "the entry spends every invite for its id");
+    store.add_invites(&[(later, invitation(2000))]).unwrap();
     assert_eq!(append(1, 5, Some(unknown)), Outcome::InviteSpent);
     assert_eq!(store.blob(key(5)).unwrap(), None);
     assert_eq!(append(1, 1, None), Outcome::Appended);
@@ -71,8 +74,7 @@ fn conform(store: Box<dyn Store>, reopen: impl Fn() -> Box<dyn Store>) {
 
     let mut log = Log::default();
     entries[..5].iter().for_each(|entry| log.append(entry.clone()).unwrap());
-    store.tidy(&log, 1500).unwrap();
-    assert_eq!(store.invite(expired).unwrap(), None);
+    store.prepare(&log).unwrap();
 
     drop(store);
     let store = reopen();
@@ -80,6 +82,8 @@ fn conform(store: Box<dyn Store>, reopen: impl Fn() -> Box<dyn Store>) {
     assert_eq!(store.entries_from(1, 2).unwrap(), entries[1..3]);
     assert_eq!(store.entries_from(9, 9).unwrap(), []);
     assert_eq!(store.invite(open).unwrap(), Some(Invitation { spent: true, ..invitation(2000) }));
+    assert_eq!(store.invite(later).unwrap(), Some(invitation(2000)));
+    assert_eq!(store.invite(other).unwrap(), Some(for_other_id), "no clock deletes an invite");
     assert_eq!([1, 2, 3].map(|n| store.blob(key(n)).unwrap()), [Some(vec![1; 600_000]), Some(vec![2]), None]);
     let start = |n: usize| store.key_start(entries[n].fingerprint, 4).unwrap();
     assert_eq!([1, 2, 3].map(start), [Some(vec![1; 4]), Some(vec![2]), None]);

@@ -1,148 +1,155 @@
-//! The store that needs no other service: sled for small records, and plain files for large ones.
+//! The store that needs no other service. It keeps everything twice, so that no one damaged file loses anything.
+//!
+//! Entries, invites and the hashes of key files form one sequence of small [records](record), which only grows. One copy
+//! is a plain file and the other is in sled. Both are read once, at the start, and then the [`Index`] in memory answers.
 //!
 //! | under `DIR/store` | holds |
 //! |---|---|
-//! | `format` | the version of this layout, in decimal: `1` |
+//! | `format` | the version of this layout, in decimal: `2` |
+//! | `journal` | the records, each in a [frame](journal) that ends in a hash of all records so far |
+//! | `sled/` | the same frames, as a [mirror] |
+//! | `head` | how many records were acknowledged, and their hash. It shows a copy to be short |
 //! | `keys/FINGERPRINT` | a public key with its proof, in CBOR |
 //! | `signatures/SHA256` | the signature of a rotation or revocation |
-//! | `sled/` | a sled 0.34 database without compression, of which only the default tree is used |
+//! | `spare/keys/`, `spare/signatures/` | a second copy of each of those files |
+//! | `aside/` | what the daemon has moved out of the way. Nothing reads it |
 //!
-//! | sled key | value |
-//! |---|---|
-//! | `"c"` | nothing; it is written at creation, and a database without it is refused |
-//! | `"e" ‖ u64(index)` | `Entry::to_bytes`; the indexes run from 0 without a gap |
-//! | `"i" ‖ SHA-256(token)` | `u64(expires) ‖ u8(replace) ‖ u8(spent) ‖ id` |
-//! | `"k" ‖ fingerprint` | the SHA-256 of that key's file |
-//!
-//! Those integers are big-endian, so that sled's order is the log's.
-//!
-//! A file is written, synced and renamed, and its directory synced, before its entry is written. sled's `flush` stops
-//! at `sync_file_range`, which leaves the disk's cache and the file's size at risk, so `sync_all` on its file follows.
+//! A file is written, synced and renamed, and its directory synced, before its entry is written. [`copies`] has the order
+//! of the rest.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+mod copies;
+mod directory;
+mod files;
+mod format_1;
+mod index;
+mod journal;
+mod mirror;
+mod record;
+mod snapshot;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard};
 
-use sled::Batch;
 use swoosh_core::Fingerprint;
-use swoosh_os::StagedFile;
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Entry, Log};
 
-use super::files::Files;
-use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError, damaged};
+use self::copies::Copies;
+use self::directory::Directory;
+pub(crate) use self::files::Condition;
+use self::files::{Files, StagedBlob};
+use self::index::Index;
+use self::journal::Tip;
+use self::record::Record;
+pub(crate) use self::snapshot::Snapshot;
+use self::survey::Survey;
+use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError, named_files};
 use crate::lock;
 
-const FORMAT: u64 = 1;
-const CREATED: &[u8] = b"c";
-const ENTRY: &[u8] = b"e";
-const INVITE: &[u8] = b"i";
-const DIGEST: &[u8] = b"k";
-/// The log is read once, at the start. sled counts only payload here, and takes several times as much.
-const CACHE_BYTES: u64 = 2 << 20;
-
 pub(crate) struct Embedded {
-    root: PathBuf,
+    directory: Directory,
     files: Files,
-    db: sled::Db,
-    db_file: File,
-    writer: Mutex<()>,
-    /// The number of durable entries.
-    len: AtomicU64,
-    /// After a failed write or sync, nobody knows what the disk holds until sled has recovered it.
+    /// Shows only what is durable.
+    index: Mutex<Index>,
+    writer: Mutex<Writer>,
+    /// After a failed write or sync, nobody knows what the disk holds until the next start has read it.
     halted: AtomicBool,
-    /// Locked while the store is open.
-    _format: File,
+    _locks: Vec<File>,
+}
+
+enum Writer {
+    Open(Copies),
+    /// The disk was full at the start, when the records ended at this tip. Each write tries to open the copies again.
+    AwaitingRoom(Tip),
 }
 
 struct Staged<'a> {
     store: &'a Embedded,
-    files: Vec<StagedFile>,
-    digests: Batch,
+    files: Vec<StagedBlob>,
+    digests: Vec<Record>,
 }
 
 impl Embedded {
     pub(crate) fn create(root: &Path) -> Result<Self> {
-        fs::create_dir(root)?;
-        let format = StagedFile::new(&root.join("format"), 0o644, false)?;
-        writeln!(format.file(), "{FORMAT}")?;
-        format.commit()?;
-        let store = Self::start(root, File::open(root.join("format"))?)?;
-        store.db.insert(CREATED, &[])?;
-        store.sync()?;
-        Ok(store)
+        copies::create(&Directory::new(root))?;
+        Self::open(root)
     }
 
-    /// Never makes a database: an empty log under an old key would be a rollback.
+    /// Opens a store, after migrating or mending it if need be. One that is beyond mending is left as it is.
     pub(crate) fn open(root: &Path) -> Result<Self> {
-        let format = match File::open(root.join("format")) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Err(damaged("store/format is missing")),
-            format => format?,
+        let directory = Directory::new(root);
+        let locks = directory.lock()?;
+        let (writer, journal) = match Copies::open(&directory) {
+            Ok((copies, journal)) => (Writer::Open(copies), journal),
+            Err(StoreError::Full) => {
+                let survey = Survey::take(&directory)?;
+                for flaw in &survey.flaws {
+                    tracing::error!("{flaw}; it will be mended when the disk has room");
+                }
+                tracing::warn!("the disk is full, so the registry serves only reads until there is room");
+                (Writer::AwaitingRoom(survey.journal.tip()), survey.journal)
+            }
+            Err(error) => return Err(error),
         };
-        match swoosh_os::text(&swoosh_os::read_bounded(format.try_clone()?, 64)?).trim().parse() {
-            Ok(FORMAT) => {}
-            Ok(other) => return Err(StoreError::Format(other)),
-            Err(_) => return Err(damaged("store/format does not hold a number")),
-        }
-        if !root.join("sled/db").try_exists()? {
-            return Err(damaged("store/sled/db is missing"));
-        }
-        let store = Self::start(root, format)?;
-        // sled takes a wiped file for a new database.
-        if store.db.contains_key(CREATED)? { Ok(store) } else { Err(damaged("store/sled has lost its records")) }
-    }
-
-    fn start(root: &Path, format: File) -> Result<Self> {
-        format.try_lock().map_err(|error| match error {
-            fs::TryLockError::WouldBlock => StoreError::Locked,
-            fs::TryLockError::Error(cause) => cause.into(),
-        })?;
-        let path = root.join("sled");
-        let db = sled::Config::new().path(&path).cache_capacity(CACHE_BYTES).flush_every_ms(None).open()?;
-        let last = db.range(entry_key(0)..=entry_key(u64::MAX)).keys().next_back().transpose()?;
-        let len = last.and_then(|key| key.last_chunk().copied()).map_or(0, |index| u64::from_be_bytes(index) + 1);
-        let store = Self {
-            root: root.into(),
-            files: Files::open(root)?,
-            db,
-            db_file: File::open(path.join("db"))?,
-            writer: Mutex::default(),
-            len: len.into(),
+        Ok(Self {
+            files: Files::new(directory.clone()),
+            directory,
+            index: Index::replay(&journal)?.into(),
+            writer: writer.into(),
             halted: false.into(),
-            _format: format,
-        };
-        // A daemon that was killed may have left entries that only the page cache holds. They are about to be signed.
-        store.sync()?;
-        [&path.join("conf"), &path, root].into_iter().try_for_each(|path| File::open(path)?.sync_all())?;
-        Ok(store)
+            _locks: locks,
+        })
     }
 
-    fn writer(&self) -> Result<MutexGuard<'_, ()>> {
-        let writer = lock(&self.writer);
-        if self.halted.load(SeqCst) { Err(StoreError::Halted) } else { Ok(writer) }
+    /// Takes the lock that orders writes, and opens the copies if they were waiting for room.
+    fn writer(&self) -> Result<MutexGuard<'_, Writer>> {
+        let mut writer = lock(&self.writer);
+        if self.halted.load(SeqCst) {
+            return Err(StoreError::Halted);
+        }
+        if let Writer::AwaitingRoom(served) = *writer {
+            let (copies, journal) = Copies::open(&self.directory)?;
+            if journal.tip() != served {
+                self.halted.store(true, SeqCst);
+                return Err(StoreError::Halted);
+            }
+            tracing::info!("the disk has room again, so the registry takes changes");
+            *writer = Writer::Open(copies);
+        }
+        Ok(writer)
     }
 
-    fn write(&self, _writer: &MutexGuard<'_, ()>, batch: Batch) -> Result<()> {
-        let written = self.db.apply_batch(batch).map_err(StoreError::from).and_then(|()| self.sync());
-        written.inspect_err(|_| self.halted.store(true, SeqCst))
+    /// Makes `records` durable, and then shows them.
+    fn write(&self, writer: &mut Writer, records: Vec<Record>) -> Result<()> {
+        let Writer::Open(copies) = writer else { return Err(StoreError::Full) };
+        let appended = copies.append(&records);
+        self.halted.store(copies.is_in_doubt(), SeqCst);
+        appended?;
+        let mut index = lock(&self.index);
+        for record in records {
+            index.apply(record);
+        }
+        Ok(())
     }
 
     fn stage(&self, blobs: &[Blob]) -> Result<Staged<'_>> {
-        let mut staged = Staged { store: self, files: Vec::new(), digests: Batch::default() };
+        let mut staged = Staged { store: self, files: Vec::new(), digests: Vec::new() };
         for blob in blobs {
             staged.files.push(self.files.stage(blob)?);
             if let BlobName::Key(fingerprint) = blob.name {
-                staged.digests.insert(digest_key(fingerprint), &Hash::of(&blob.bytes).0);
+                staged.digests.push(Record::KeyDigest(fingerprint, Hash::of(&blob.bytes)));
             }
         }
         Ok(staged)
     }
 
-    fn sync(&self) -> Result<()> {
-        self.db.flush()?;
-        Ok(self.db_file.sync_all()?)
+    fn digest(&self, name: BlobName) -> Option<Hash> {
+        lock(&self.index).digest(name)
     }
 }
 
@@ -152,13 +159,7 @@ impl Store for Embedded {
     }
 
     fn entries_from(&self, index: u64, count: usize) -> Result<Vec<Entry>> {
-        let mut records = self.db.range(entry_key(index)..);
-        let read = |index| {
-            let record = records.next().transpose()?.filter(|(key, _)| *key == entry_key(index));
-            let entry = record.and_then(|(_, value)| Entry::from_bytes(&value));
-            entry.ok_or_else(|| damaged(format!("entry {index} is missing or unreadable")))
-        };
-        (index..self.len.load(SeqCst)).take(count).map(read).collect()
+        Ok(lock(&self.index).entries_from(index).take(count).collect())
     }
 
     fn begin(&self, blobs: Vec<Blob>) -> Result<Box<dyn Pending + '_>> {
@@ -166,119 +167,73 @@ impl Store for Embedded {
     }
 
     fn import(&self, first_index: u64, entries: &[Entry]) -> Result<()> {
-        let writer = self.writer()?;
-        if first_index != self.len.load(SeqCst) {
+        let mut writer = self.writer()?;
+        if first_index != lock(&self.index).log_size() {
             return Err(StoreError::Misplaced);
         }
-        let mut batch = Batch::default();
-        (first_index..).zip(entries).for_each(|(index, entry)| batch.insert(entry_key(index), entry.to_bytes()));
-        self.write(&writer, batch)?;
-        self.len.store(first_index + entries.len() as u64, SeqCst);
-        Ok(())
+        self.write(&mut writer, entries.iter().cloned().map(Record::Entry).collect())
     }
 
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>> {
-        let recorded = match name {
-            BlobName::Key(fingerprint) => self.db.get(digest_key(fingerprint))?,
-            BlobName::Signature(_) => None,
-        };
-        self.files.read(name)?.map(|bytes| name.check(bytes, recorded.as_deref())).transpose()
+        self.files.read(name, self.digest(name))
     }
 
     fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
-        Ok(self.files.read_start(BlobName::Key(fingerprint), len)?)
+        self.files.read_start(BlobName::Key(fingerprint), len)
     }
 
     fn repair(&self, blob: Blob) -> Result<()> {
         let Staged { files, digests, .. } = self.stage(&[blob])?;
-        let writer = self.writer()?;
-        files.into_iter().try_for_each(StagedFile::commit)?;
-        self.write(&writer, digests)
+        let mut writer = self.writer()?;
+        files.into_iter().try_for_each(StagedBlob::commit)?;
+        self.write(&mut writer, digests)
+    }
+
+    fn mend_copies(&self, name: BlobName) -> Result<()> {
+        let inspection = self.files.inspect(name, self.digest(name))?;
+        self.files.mend(&inspection)
     }
 
     fn invite(&self, token: Hash) -> Result<Option<Invitation>> {
-        self.db.get(invite_key(token))?.map(|value| decode(&value)).transpose()
+        Ok(lock(&self.index).invite(token).cloned())
     }
 
     fn add_invites(&self, invites: &[(Hash, Invitation)]) -> Result<()> {
-        let mut batch = Batch::default();
-        invites.iter().for_each(|(token, invitation)| batch.insert(invite_key(*token), encode(invitation)));
-        self.write(&self.writer()?, batch)
+        let records = invites.iter().map(|(token, invitation)| Record::Invite(*token, invitation.clone()));
+        self.write(&mut *self.writer()?, records.collect())
     }
 
     fn free_bytes(&self) -> Result<u64> {
-        if self.halted.load(SeqCst) {
-            return Err(StoreError::Halted);
-        }
-        let disk = rustix::fs::statvfs(&self.root).map_err(io::Error::from)?;
-        Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+        if self.halted.load(SeqCst) { Err(StoreError::Halted) } else { self.directory.free_bytes() }
     }
 
-    fn tidy(&self, log: &Log, now: u64) -> Result<()> {
-        self.files.sweep(log)?;
-        for record in self.db.scan_prefix(INVITE) {
-            let (key, value) = record?;
-            // This needs no sync: an invite that comes back is still expired.
-            if decode(&value)?.expires <= now {
-                self.db.remove(key)?;
-            }
+    fn prepare(&self, log: &Log) -> Result<()> {
+        match self.files.sweep(&named_files(log.entries()).into_iter().collect()) {
+            // Stray files do no harm, and the next start will meet them again.
+            Err(StoreError::Full) => Ok(()),
+            swept => swept,
         }
-        Ok(())
     }
 }
 
 impl Pending for Staged<'_> {
     fn append(&mut self, index: u64, entry: &Entry, invite: Option<Hash>) -> Result<Outcome> {
-        let writer = self.store.writer()?;
-        if index != self.store.len.load(SeqCst) {
+        let store = self.store;
+        let mut writer = store.writer()?;
+        if index != lock(&store.index).log_size() {
             return Ok(Outcome::Overtaken);
         }
-        let mut batch = self.digests.clone();
-        batch.insert(entry_key(index), entry.to_bytes());
-        if let Some(token) = invite {
-            let Some(open) = self.store.invite(token)?.filter(|invitation| !invitation.spent) else {
-                return Ok(Outcome::InviteSpent);
-            };
-            batch.insert(invite_key(token), encode(&Invitation { spent: true, ..open }));
+        if let Some(token) = invite
+            && store.invite(token)?.is_none_or(|invitation| invitation.spent)
+        {
+            return Ok(Outcome::InviteSpent);
         }
-        // If a later step fails, the entry may yet have reached the disk. The files stay until `tidy` can tell.
-        self.files.drain(..).try_for_each(StagedFile::commit)?;
-        self.store.write(&writer, batch)?;
-        self.store.len.store(index + 1, SeqCst);
+        // If a later step fails, the entry may yet have reached the disk. The files stay until the next start can tell.
+        self.files.drain(..).try_for_each(StagedBlob::commit)?;
+        // The entry comes last, so a write that is cut short has changed nothing that counts.
+        let mut records = std::mem::take(&mut self.digests);
+        records.push(Record::Entry(entry.clone()));
+        store.write(&mut writer, records)?;
         Ok(Outcome::Appended)
     }
-}
-
-impl From<sled::Error> for StoreError {
-    fn from(error: sled::Error) -> Self {
-        match error {
-            sled::Error::Io(cause) => cause.into(),
-            other => damaged(other.to_string()),
-        }
-    }
-}
-
-fn entry_key(index: u64) -> Vec<u8> {
-    [ENTRY, &index.to_be_bytes()].concat()
-}
-
-fn digest_key(fingerprint: Fingerprint) -> Vec<u8> {
-    [DIGEST, fingerprint.as_bytes()].concat()
-}
-
-fn invite_key(token: Hash) -> Vec<u8> {
-    [INVITE, &token.0].concat()
-}
-
-fn encode(Invitation { id, expires, replace, spent }: &Invitation) -> Vec<u8> {
-    [&expires.to_be_bytes()[..], &[u8::from(*replace), u8::from(*spent)], id.as_str().as_bytes()].concat()
-}
-
-fn decode(value: &[u8]) -> Result<Invitation> {
-    let parse = || {
-        let (expires, [replace, spent, id @ ..]) = value.split_first_chunk()? else { return None };
-        let id = str::from_utf8(id).ok()?.parse().ok()?;
-        Some(Invitation { id, expires: u64::from_be_bytes(*expires), replace: *replace == 1, spent: *spent != 0 })
-    };
-    parse().ok_or_else(|| damaged("an invite is unreadable"))
 }

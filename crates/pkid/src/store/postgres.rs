@@ -23,7 +23,7 @@ use swoosh_registry::log::{Entry, Log};
 use tokio_postgres::Row;
 
 use self::pool::{Pool, Session, query};
-use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError, damaged};
+use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError, damaged, spends_invites};
 use crate::lock;
 
 /// One statement, so that all of it is of one moment. `$1` is the size last seen, and `$2..$3` the entries wanted.
@@ -42,6 +42,15 @@ const PUT_FILE: &str = "
     INSERT INTO swoosh_files (name, sha256, bytes) VALUES ($1, $2, $3)
     ON CONFLICT (name) DO UPDATE SET sha256 = excluded.sha256, bytes = excluded.bytes";
 const SPEND: &str = "UPDATE swoosh_invites SET spent = true WHERE token_sha256 = $1 AND NOT spent RETURNING spent";
+const SPEND_ALL: &str = "UPDATE swoosh_invites SET spent = true WHERE id = ANY($1) AND NOT spent";
+/// The index only makes [`SPEND_ALL`] quick. So it is no part of the format, and a role that may not make it does without.
+const INDEX_OPEN_INVITES: &str = "
+    DO $$ BEGIN
+        IF to_regclass('swoosh_open_invites') IS NULL THEN
+            CREATE INDEX swoosh_open_invites ON swoosh_invites (id) WHERE NOT spent;
+        END IF;
+    EXCEPTION WHEN insufficient_privilege OR duplicate_table OR unique_violation THEN NULL;
+    END $$";
 
 pub(super) struct Postgres {
     pool: Pool,
@@ -157,7 +166,7 @@ impl Store for Postgres {
 
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>> {
         let row = self.pool.query("SELECT bytes, sha256 FROM swoosh_files WHERE name = $1", &[&file_name(name)])?.pop();
-        row.map(|row| name.check(row.try_get("bytes")?, row.try_get("sha256")?)).transpose()
+        row.map(|row| check_file(name, row.try_get("bytes")?, row.try_get("sha256")?)).transpose()
     }
 
     fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
@@ -201,8 +210,8 @@ impl Store for Postgres {
     }
 
     /// A crash leaves nothing behind here.
-    fn tidy(&self, _: &Log, now: u64) -> Result<()> {
-        self.pool.query("DELETE FROM swoosh_invites WHERE expires <= $1", &[&signed(now)]).map(drop)
+    fn prepare(&self, _: &Log) -> Result<()> {
+        self.pool.query(INDEX_OPEN_INVITES, &[]).map(drop)
     }
 }
 
@@ -250,6 +259,10 @@ impl Staged<'_> {
         {
             return Ok(None);
         }
+        let ids: Vec<_> = entries.iter().filter(|entry| spends_invites(entry)).map(|entry| entry.id.as_str()).collect();
+        if !ids.is_empty() {
+            query(client, SPEND_ALL, &[&ids]).await?;
+        }
         for (hash, blob) in &self.files {
             put_file(client, blob, *hash).await?;
         }
@@ -290,6 +303,17 @@ impl Tip {
 
 async fn put_file(client: &ClientWrapper, blob: &Blob, hash: Hash) -> Result<()> {
     query(client, PUT_FILE, &[&file_name(blob.name), &&hash.0[..], &blob.bytes]).await.map(drop)
+}
+
+/// Lets `bytes` pass if they are what was stored. A signature's name is its SHA-256. A key's is not, and does not cover
+/// its proof, so one is `recorded`.
+fn check_file(name: BlobName, bytes: Vec<u8>, recorded: &[u8]) -> Result<Vec<u8>> {
+    let found = Hash::of(&bytes);
+    match name {
+        BlobName::Key(_) if recorded == found.0 => Ok(bytes),
+        BlobName::Signature(hash) if hash == found => Ok(bytes),
+        _ => Err(StoreError::BadFile(name)),
+    }
 }
 
 fn file_name(name: BlobName) -> Vec<u8> {

@@ -56,7 +56,11 @@ impl Job<'_> {
         let (authority, invite, replace) = match self.warrant {
             Warrant::Invite { token, replace } => (Authority::Invite, Some(token), replace),
             Warrant::Open => (Authority::Open, None, false),
-            _ => return Err(Refusal::unauthorized("a new key needs an invite that has not been used")),
+            _ => {
+                let detail = "a new key needs an invite that has not been used, and that was made after the id's last \
+                              registration";
+                return Err(Refusal::unauthorized(detail));
+            }
         };
         let propose = |log: &Log| {
             let action = if replace && log.account(id).is_some() { Action::Replace } else { Action::Register };
