@@ -40,6 +40,7 @@ fn knows_the_sample_of_every_format() {
         ("revocation-v1.json", "swoosh-revocation"),
         ("session-prekey-v1.cbor", "swoosh-session-prekey"),
         ("state-v1.sqlite", "swoosh-client-state"),
+        ("state-v2.sqlite", "swoosh-client-state"),
     ];
     for (name, expected) in samples {
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name);

@@ -69,7 +69,7 @@ impl FileKind {
             let has_settings = after_magic.get(1) == Some(&(archive::Kind::Setting as u8));
             Some(if has_settings { Self::Backup } else { Self::ExportedLog })
         } else if start.starts_with(b"SQLite format 3\0") {
-            swoosh_os::text(start).contains("CREATE TABLE registries").then_some(Self::ClientState)
+            swoosh_os::text(start).contains("CREATE TABLE keys (fingerprint BLOB").then_some(Self::ClientState)
         } else {
             Self::of_text(start)
         }
@@ -78,9 +78,10 @@ impl FileKind {
     /// The kind of a file that says nothing of itself, from where it lies.
     pub(crate) fn at(path: &Path) -> Option<Self> {
         let path = path.canonicalize().ok()?;
-        let is_store =
-            |directory: &Path| directory.ends_with("store") && directory.with_file_name("pkid.toml").exists();
-        path.ancestors().any(is_store).then_some(Self::StorePart)
+        let is_daemons_own = |part: &Path| {
+            (part.ends_with("store") || part.ends_with("clock.toml")) && part.with_file_name("pkid.toml").exists()
+        };
+        path.ancestors().any(is_daemons_own).then_some(Self::StorePart)
     }
 
     /// The kind with this `type` field, or this PEM label, which is the type in capitals.

@@ -176,7 +176,10 @@ pub(crate) enum StoreError {
     Locked,
     #[error("the store changed each time that it was read; try again when the daemon is less busy")]
     Busy,
-    #[error("store/sled is read through a copy, and {} cannot take one: {cause}; set TMPDIR to a directory that can", directory.display())]
+    #[error(
+        "store/sled is read through a copy, and {} cannot take one: {cause}; set TMPDIR to a directory that can",
+        swoosh_os::quote_path(directory)
+    )]
     NoScratch { directory: PathBuf, cause: io::Error },
     #[error(
         "store/format says {0}, which a newer release may know; if none has run here, that file is damaged, and \

@@ -6,7 +6,6 @@ use std::io::{self, Read, Write};
 use aws_lc_rs::digest::{Context, SHA256};
 use zeroize::Zeroizing;
 
-pub use crate::client::Remote;
 pub use crate::error::newer_key_format;
 
 /// How every archive starts, whatever its version.

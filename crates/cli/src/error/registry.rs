@@ -71,7 +71,7 @@ pub(super) fn hint(cause: &Error) -> Option<String> {
 
 fn hint_for_state(fault: Option<&StateFault>) -> Option<String> {
     let file = places::state()?.join("state.sqlite");
-    let file = file.display();
+    let file = swoosh_os::quote_path(&file);
     Some(match fault {
         Some(StateFault::Damaged(_)) => format!(
             "put back {file} from a backup, or move it away to start afresh; that forgets which keys your peers had and \

@@ -85,7 +85,7 @@ impl Serve {
             let directory = home.path("");
             Err(Error::Usage(format!(
                 "{} holds no registry, and --no-init makes none; mount its volume, or run `swoosh-pkid init`",
-                directory.display()
+                swoosh_os::quote_path(&directory)
             )))
         } else if home.has_config() {
             home.set_up(None, None)

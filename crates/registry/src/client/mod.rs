@@ -2,10 +2,10 @@
 
 mod admin;
 mod directory;
+mod head;
 mod outage;
 mod page;
 mod proxy;
-mod remote;
 mod resolver;
 mod state;
 mod transport;
@@ -18,7 +18,6 @@ use std::time::Duration;
 pub use admin::Admin;
 pub use directory::Directory;
 use outage::Outage;
-pub use remote::Remote;
 use state::State;
 use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
 use transport::{DEFAULT_TIMEOUT, Transport};

@@ -58,6 +58,16 @@ fn is_excepted(url: &str, exceptions: &str) -> bool {
     if exceptions == "*" {
         return true;
     }
+    // The first release took `*.example.org` for the names below that domain.
+    let exceptions = exceptions.replace("*.", ".");
     let matcher = Matcher::builder().https("any.proxy").no(exceptions).build();
     url.parse::<Uri>().is_ok_and(|uri| matcher.intercept(&uri).is_none())
+}
+
+#[test]
+fn a_domain_is_excepted_with_or_without_a_wildcard() {
+    for exceptions in ["example.org", ".example.org", "localhost, *.example.org"] {
+        assert!(is_excepted("https://keys.example.org", exceptions));
+        assert!(!is_excepted("https://example.com", exceptions));
+    }
 }

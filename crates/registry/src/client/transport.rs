@@ -59,7 +59,12 @@ impl Transport {
             .http_status_as_error(false)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("swoosh/", env!("CARGO_PKG_VERSION")));
-        Self { agent: super::resolver::agent(config.build()), url: registry.url().into(), proxy, timeout: DEFAULT_TIMEOUT }
+        Self {
+            agent: super::resolver::agent(config.build()),
+            url: registry.url().into(),
+            proxy,
+            timeout: DEFAULT_TIMEOUT,
+        }
     }
 
     pub(super) fn get(&self, route: &str) -> Result<Vec<u8>, Error> {

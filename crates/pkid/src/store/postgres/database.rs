@@ -147,7 +147,9 @@ fn authorities(roots: Option<&Roots>) -> Result<RootCertStore, String> {
 fn certificates(parameter: &str, file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-        Err(pem::Error::Io(cause)) => Err(format!("cannot read the {parameter} {}: {cause}", file.display())),
+        Err(pem::Error::Io(cause)) => {
+            Err(format!("cannot read the {parameter} {}: {cause}", swoosh_os::quote_path(file)))
+        }
         _ => Err(format!("the {parameter} {} is not a whole PEM certificate", file.display())),
     }
 }

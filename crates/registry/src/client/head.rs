@@ -1,0 +1,20 @@
+//! Asking a registry for its signed head.
+
+use swoosh_core::internal::fill_random;
+
+use super::transport::Transport;
+use crate::log::{Checkpoint, Head, MAX_ENTRIES};
+use crate::{Error, Hash, Lie, Registry};
+
+impl Transport {
+    /// The head that the registry signs for a new nonce.
+    pub(super) fn fresh_head(&self, registry: &Registry) -> Result<(Head, Checkpoint), Error> {
+        let mut nonce = Hash::default();
+        fill_random(&mut nonce.0)?;
+        let checkpoint: Checkpoint = self.get_public(&format!("/v1/checkpoint?nonce={nonce}"))?;
+        match checkpoint.verify(registry.log_key(), nonce)? {
+            head if head.size > MAX_ENTRIES => Err(Lie::Oversized.into()),
+            head => Ok((head, checkpoint)),
+        }
+    }
+}
