@@ -225,3 +225,34 @@ fn the_sample_database_of_version_1_opens() {
     fs::write(daemon.path("database.url"), cluster.url()).unwrap();
     assert_is_the_sample(daemon);
 }
+
+#[test]
+fn a_damaged_file_beside_the_store_is_named_and_costs_no_backup() {
+    let desk = Desk::new();
+    let mut site = Site::start("");
+    site.daemon.kill();
+    desk.pkid(&site.daemon, "backup", "-o good.backup", 0);
+    let good = fs::read(desk.path("good.backup")).unwrap();
+    for name in ["ca.key", "ca.pem", "admin.hash", "admin.token", "pkid.toml"] {
+        let path = site.daemon.path(name);
+        let whole = fs::read(&path).unwrap();
+        fs::write(&path, "?").unwrap();
+        assert!(desk.pkid(&site.daemon, "check", "", 3).contains(name));
+        assert!(desk.pkid(&site.daemon, "backup", "-o good.backup", 3).contains("kept as it is"));
+        assert_eq!(fs::read(desk.path("good.backup")).unwrap(), good);
+        fs::write(&path, whole).unwrap();
+    }
+}
+
+#[test]
+fn a_backup_needs_no_registry_file() {
+    let desk = Desk::new();
+    let mut site = Site::start("");
+    site.enrol(bob());
+    site.daemon.kill();
+    let registry = fs::read(site.daemon.path("registry.toml")).unwrap();
+    fs::remove_file(site.daemon.path("registry.toml")).unwrap();
+    assert!(desk.pkid(&site.daemon, "backup", "-o new.backup", 0).contains("registry.toml"));
+    fs::write(site.daemon.path("registry.toml"), registry).unwrap();
+    desk.restore(&mut site.daemon, "--log new.backup new.backup").0.serves(bob());
+}

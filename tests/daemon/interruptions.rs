@@ -1,6 +1,6 @@
 //! A start that is killed, and an operator's command that is interrupted.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -95,12 +95,14 @@ fn terminate(mut process: Child) {
 fn an_interrupted_backup_leaves_no_file() {
     let desk = Desk::new();
     let site = Site::start("");
-    // The backup waits for ever at a setting that is a pipe, and by then it has begun its file.
-    fs::remove_file(site.daemon.path("admin.hash")).unwrap();
-    assert!(Command::new("mkfifo").arg(site.daemon.path("admin.hash")).status().unwrap().success());
+    // A setting that is a pipe is filled once, for the check. The backup then begins its file, and waits for ever for more.
+    let setting = site.daemon.path("admin.hash");
+    let hash = fs::read(&setting).unwrap();
+    fs::remove_file(&setting).unwrap();
+    assert!(Command::new("mkfifo").arg(&setting).status().unwrap().success());
     let backup = site.daemon.command("backup").arg("-o").arg(desk.path("registry.backup")).spawn().unwrap();
-    let _pipe = File::options().write(true).open(site.daemon.path("admin.hash")).unwrap();
-    assert_eq!(files_under(&desk.path("")).len(), 1);
+    fs::write(&setting, hash).unwrap();
+    wait_until(Duration::from_millis(5), || files_under(&desk.path("")).len() == 1);
     terminate(backup);
     assert_eq!(files_under(&desk.path("")).len(), 0);
 }

@@ -64,3 +64,11 @@ fn knows_every_file_of_a_registry_and_shows_no_secret() {
     }
     assert_eq!(sandbox.run("inspect registry/pkid.toml --json").json(), json!({"type": "swoosh-pkid-settings"}));
 }
+
+#[test]
+fn an_invite_in_a_mail_is_not_taken_for_its_certificate() {
+    let sandbox = Sandbox::empty();
+    let quoted: String = include_str!("../samples/invite-v1.toml").lines().map(|line| format!("> {line}\n")).collect();
+    sandbox.write("mail", format!("Get it at https://example.org/?version=latest\n{quoted}"));
+    assert_eq!(sandbox.run("inspect mail --json").json()["type"], "swoosh-invite");
+}

@@ -65,7 +65,8 @@ fn a_binary_file_that_was_handled_as_text_is_called_that() {
     let sandbox = Sandbox::with_keys();
     sandbox.write("plain", vec![0; 20_000]);
     sandbox.run("encrypt --key alice.key --peer bob.pub -o message plain").succeeds();
-    let conversions: [fn(&[u8]) -> Vec<u8>; _] = [
+    type Conversion = fn(&[u8]) -> Vec<u8>;
+    let conversions: [Conversion; _] = [
         |bytes| [0xff, 0xfe].into_iter().chain(bytes.iter().flat_map(|&byte| [byte, 0])).collect(),
         |bytes| bytes.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]),
         |bytes| String::from_utf8_lossy(bytes).into_owned().into_bytes(),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use swoosh_base::pem;
 use swoosh_core::internal::{is_binary, type_name};
-use swoosh_registry::archive;
+use swoosh_registry::{Invite, Registry, archive};
 
 /// Every kind of file that the two programs write and that can be recognised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +78,9 @@ impl FileKind {
     /// The kind of a file that says nothing of itself, from where it lies.
     pub(crate) fn at(path: &Path) -> Option<Self> {
         let path = path.canonicalize().ok()?;
+        if path.extension().is_some_and(|ending| ending == "lock") && path.with_file_name("state.sqlite").exists() {
+            return Some(Self::ClientState);
+        }
         let is_daemons_own = |part: &Path| {
             (part.ends_with("store") || part.ends_with("clock.toml")) && part.with_file_name("pkid.toml").exists()
         };
@@ -156,13 +159,15 @@ impl FileKind {
         if let Some(kind) = label.as_deref().and_then(Self::named) {
             return Some(kind);
         }
-        // A registry file and an invite hold a certificate, so their settings are looked for first.
+        // A registry file and an invite hold a certificate, so they are looked for first.
         let text = swoosh_os::text(bytes);
         let sets = |name: &str| text.lines().filter_map(|line| line.split_once('=')).any(|(key, _)| key.trim() == name);
         let value = text.trim();
         match label.as_deref() {
-            _ if sets("log_key") && sets("token") => Some(Self::Invite),
-            _ if sets("log_key") => Some(Self::Registry),
+            _ if Invite::from_bytes(bytes).is_ok() => Some(Self::Invite),
+            _ if Registry::from_bytes(bytes).is_ok() => Some(Self::Registry),
+            // A damaged one must not pass for a mere certificate.
+            _ if text.contains("log_key") => Some(if text.contains("token") { Self::Invite } else { Self::Registry }),
             _ if sets("version") && sets("listen") => Some(Self::DaemonSettings),
             Some("CERTIFICATE") => Some(Self::Certificate),
             Some("PRIVATE KEY") => Some(Self::TlsKey),

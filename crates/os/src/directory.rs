@@ -50,10 +50,14 @@ fn sync_or_else(directory: &Path, sync_more: impl FnOnce() -> io::Result<()>) ->
 ///
 /// Whatever has appeared in it meanwhile is removed, so no other process may be writing there.
 #[must_use = "dropping it removes what was put into the directory"]
-pub struct UnfinishedDirectory(Unfinished);
+pub struct UnfinishedDirectory {
+    unfinished: Unfinished,
+    /// Locked, and dropped last, so that no other process fills the directory while its files may be taken back.
+    _lock: fs::File,
+}
 
 impl UnfinishedDirectory {
-    /// Makes the directory, unless it exists.
+    /// Makes the directory, unless it exists. It fails if another process is filling it.
     pub fn create(path: &Path) -> io::Result<Self> {
         let directory = path::absolute(path)?;
         let missing = missing_ancestors(&directory);
@@ -72,12 +76,18 @@ impl UnfinishedDirectory {
             }
         });
         uninterrupted(|| create_private_directory(path))?;
-        Ok(Self(unfinished))
+        let lock = fs::File::open(path)?;
+        // A file system without locks gives another error, and is used all the same.
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            unfinished.finish();
+            return Err(io::Error::new(ErrorKind::ResourceBusy, "another process is filling this directory"));
+        }
+        Ok(Self { unfinished, _lock: lock })
     }
 
     /// Keeps the directory and all that is in it.
     pub fn finish(self) {
-        self.0.finish();
+        self.unfinished.finish();
     }
 }
 
@@ -108,6 +118,15 @@ fn missing_ancestors(path: &Path) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_second_maker_is_refused_and_takes_nothing_back() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("new");
+        let _first = UnfinishedDirectory::create(&path).unwrap();
+        assert_eq!(UnfinishedDirectory::create(&path).err().unwrap().kind(), ErrorKind::ResourceBusy);
+        assert!(path.exists());
+    }
 
     #[test]
     fn an_unfinished_directory_is_put_back_as_it_was_found() {

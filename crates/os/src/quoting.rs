@@ -60,7 +60,7 @@ pub fn quote_path(path: &Path) -> String {
 /// An argument or a variable's value.
 struct Origin {
     word: PathBuf,
-    /// Such as "after --key" or "in SWOOSH_KEY_FILE".
+    /// Such as "after --key (argument 3)" or "in SWOOSH_KEY_FILE".
     place: String,
 }
 
@@ -77,7 +77,7 @@ fn origin_of(path: &Path) -> Option<Origin> {
 
 fn argument(previous: &OsStr, word: &OsStr, number: usize) -> Origin {
     let is_option = |text: &[u8]| text.starts_with(b"-") && text.len() > 1 && may_be_quoted(text);
-    let after = |option: &[u8]| format!("after {}", String::from_utf8_lossy(option));
+    let after = |option: &[u8]| format!("after {} (argument {number})", String::from_utf8_lossy(option));
     let parts: Vec<_> = word.as_bytes().splitn(2, |&byte| byte == b'=').collect();
     match parts[..] {
         [option, value] if is_option(option) => Origin { word: OsStr::from_bytes(value).into(), place: after(option) },

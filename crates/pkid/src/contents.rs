@@ -72,6 +72,7 @@ impl Contents {
         let mut findings = Findings::default();
         if let Source::Disk(snapshot) = &self.source {
             snapshot.flaws.iter().for_each(note);
+            snapshot.caveat.iter().for_each(note);
             findings.flaws = snapshot.flaws.len();
         }
         let names = named_files(self.log.entries());

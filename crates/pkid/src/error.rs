@@ -35,6 +35,8 @@ pub(crate) enum Error {
     /// Closes a check that has named damaged files, all of which others make up for.
     #[error("{0} of the store's files need mending, but nothing is lost; the daemon mends them when it next starts")]
     Flaws(usize),
+    #[error("{0} of the files beside the store cannot be used; put back each from an earlier backup")]
+    DamagedSettings(usize),
     /// Closes a check that found no fault, but has named keys that it could not read.
     #[error("{0} of the registry's keys are as they were stored, but need a newer release; upgrade swoosh-pkid")]
     NewerKeys(usize),
@@ -93,7 +95,12 @@ impl Error {
                 6
             }
             Self::Contradiction { .. } | Self::Registry(Remote::Lie(_)) => 7,
-            Self::Content { .. } | Self::Faults(_) | Self::Flaws(_) | Self::NewerKeys(_) | Self::Registry(_) => 3,
+            Self::Content { .. }
+            | Self::Faults(_)
+            | Self::Flaws(_)
+            | Self::DamagedSettings(_)
+            | Self::NewerKeys(_)
+            | Self::Registry(_) => 3,
         }
     }
 }

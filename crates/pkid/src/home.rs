@@ -21,8 +21,8 @@ pub(crate) const SECRET: u32 = 0o600;
 const CONFIG: &str = "pkid.toml";
 pub(crate) const REGISTRY: &str = "registry.toml";
 pub(crate) const LOG_KEY: &str = "log.key";
-const ADMIN_TOKEN: &str = "admin.token";
-const ADMIN_HASH: &str = "admin.hash";
+pub(crate) const ADMIN_TOKEN: &str = "admin.token";
+pub(crate) const ADMIN_HASH: &str = "admin.hash";
 const STORE: &str = "store";
 const DATABASE: &str = "database.url";
 
@@ -187,6 +187,12 @@ impl Home {
     pub(crate) fn registry(&self) -> Result<Registry> {
         Registry::from_bytes(self.read(REGISTRY)?.as_bytes())
             .map_err(|fault| Error::content(&self.path(REGISTRY), fault))
+    }
+
+    /// What `serve` would write into a lost `registry.toml`.
+    pub(crate) fn registry_from_settings(&self, log_key: &VerifyingKey) -> Result<Registry> {
+        let config = self.config()?;
+        self.describe(&config, config.listen.port(), None, log_key)
     }
 
     fn describe(&self, config: &Config, port: u16, new_ca: Option<&str>, log_key: &VerifyingKey) -> Result<Registry> {

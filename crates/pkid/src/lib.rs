@@ -19,6 +19,7 @@ mod ledger;
 mod metrics;
 mod saved;
 mod server;
+mod settings_check;
 mod store;
 mod tls;
 

@@ -57,6 +57,20 @@ pub(crate) fn certificate(home: &Home, config: &Config) -> Result<Arc<CertifiedK
     })
 }
 
+/// Checks that the authority's certificate and key are whole and belong together, unless both have been deleted.
+pub(crate) fn check_authority(home: &Home) -> Result<()> {
+    if [CA, CA_KEY].iter().all(|name| !home.path(name).exists()) {
+        return Ok(());
+    }
+    let certificate = CertificateDer::from_pem_slice(home.read(CA)?.as_bytes())
+        .map_err(|_| Error::content(&home.path(CA), "this is not a whole PEM certificate"))?;
+    let key =
+        PrivateKeyDer::from_pem_slice(home.read(CA_KEY)?.as_bytes()).map_err(|_| not_a_key(home, Path::new(CA_KEY)))?;
+    CertifiedKey::from_der(vec![certificate], key, &default_provider()).map(drop).map_err(|fault| {
+        Error::content(&home.path(CA_KEY), format_args!("it does not go with {CA}: {}", key_pair_fault(&fault)))
+    })
+}
+
 /// Says why rustls does not take a certificate with a private key.
 pub(crate) fn key_pair_fault(fault: &rustls::Error) -> &'static str {
     match fault {

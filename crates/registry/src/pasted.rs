@@ -53,7 +53,13 @@ impl<'a> Pasted<'a> {
 
     /// The fields of the file, or `None` if none starts in the text.
     pub(crate) fn fields(mut self) -> Option<Result<Value, Fault>> {
-        self.offset = self.kept.find(START)? + START.len();
+        // A greeting may have these letters too, in a link. The file's are followed by a number and a field's name.
+        let ends = || self.kept.match_indices(START).map(|(at, _)| at + START.len());
+        let starts_file = |&end: &usize| {
+            let after_number = self.kept[end..].trim_start_matches(|digit: char| digit.is_ascii_digit());
+            FIELDS.iter().any(|(name, _)| after_number.strip_prefix(name).is_some_and(|rest| rest.starts_with('=')))
+        };
+        self.offset = ends().find(starts_file).or_else(|| ends().next())?;
         Some(self.read_fields().map(Value::Object))
     }
 

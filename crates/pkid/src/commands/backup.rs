@@ -14,6 +14,7 @@ use crate::destination::Destination;
 use crate::error::{Error, Result, note};
 use crate::home::{BACKED_UP, Home, LOG_KEY, REGISTRY, SECRET};
 use crate::saved::Saved;
+use crate::settings_check::damaged_settings;
 use crate::store::BlobName;
 
 /// Write one consistent archive of a registry, running or not. It holds the log's secret key
@@ -54,12 +55,17 @@ impl Backup {
             }
             _ => None,
         };
+        let damaged_settings = report_damaged_settings(&self.home);
+        if let Some(older) = older.as_ref().filter(|_| damaged_settings > 0) {
+            explain_refusal(&self.output);
+            return Err(older.fault("it may hold the last sound copy of a file that is damaged now"));
+        }
         let checkpoint = log_key.sign(contents.log.head(), Hash::default())?;
         let findings = destination.write(|file| {
             if file.is_terminal() {
                 return Err(Error::Usage("a backup will not be written to a terminal; use a pipe or a file".into()));
             }
-            let findings = self.write_archive(file, &checkpoint, &contents, destination.failed())?;
+            let findings = self.write_archive(file, &log_key, &checkpoint, &contents, destination.failed())?;
             if let Some(older) = &mut older {
                 check_no_file_is_lost(older, &findings).inspect_err(|_| explain_refusal(&self.output))?;
             }
@@ -76,19 +82,28 @@ impl Backup {
         if findings.flaws > 0 {
             note(Error::Flaws(findings.flaws));
         }
-        verdict(findings.faults)
+        verdict(findings.faults)?;
+        settings_verdict(damaged_settings)
     }
 
     fn write_archive(
         &self,
         file: &File,
+        log_key: &SigningKey,
         checkpoint: &Checkpoint,
         contents: &Contents,
         failed: impl Fn(io::Error) -> Error,
     ) -> Result<Findings> {
         let mut archive = Writer::new(BufWriter::new(file)).map_err(&failed)?;
-        for (name, _) in BACKED_UP.iter().filter(|(name, _)| self.home.path(name).exists()) {
-            let record = Zeroizing::new([name, "\0", self.home.read(name)?.as_str()].concat());
+        for (name, _) in BACKED_UP {
+            let text = if name == REGISTRY && self.home.registry().is_err() {
+                Zeroizing::new(self.home.registry_from_settings(log_key.verifying_key())?.to_toml())
+            } else if self.home.path(name).exists() {
+                self.home.read(name)?
+            } else {
+                continue;
+            };
+            let record = Zeroizing::new([name, "\0", text.as_str()].concat());
             archive.add(Kind::Setting, record.as_bytes()).map_err(&failed)?;
         }
         archive.add(Kind::Checkpoint, &serde_json::to_vec(checkpoint).expect("plain JSON")).map_err(&failed)?;
@@ -108,6 +123,7 @@ impl Check {
     pub(super) fn run(self) -> Result<()> {
         checked_log_key(&self.home)?;
         let contents = Contents::open(&self.home)?;
+        let damaged_settings = report_damaged_settings(&self.home);
         let findings = contents.each_file(|_| Ok(()))?;
         let head = contents.log.head();
         note(format_args!("the log's {} entries keep its rules, and its root is {}", head.size, head.root));
@@ -117,6 +133,7 @@ impl Check {
             note(format_args!("{count} have no spare copy; the daemon makes those after it starts, if there is room"));
         }
         verdict(findings.faults)?;
+        settings_verdict(damaged_settings)?;
         if findings.flaws > 0 {
             return Err(Error::Flaws(findings.flaws));
         }
@@ -136,11 +153,26 @@ impl Check {
 /// The log's key, unless it differs from the published one. Any 32 bytes are a key, so only that shows damage.
 fn checked_log_key(home: &Home) -> Result<SigningKey> {
     let log_key = home.log_key()?;
-    if home.registry()?.log_key() != log_key.verifying_key() {
-        let fault = format!("this is not the key that {REGISTRY} names, so one of the two is damaged or misplaced");
-        return Err(Error::content(&home.path(LOG_KEY), fault));
+    match home.registry() {
+        Ok(registry) if registry.log_key() != log_key.verifying_key() => {
+            let fault = format!("this is not the key that {REGISTRY} names, so one of the two is damaged or misplaced");
+            return Err(Error::content(&home.path(LOG_KEY), fault));
+        }
+        Ok(_) => {}
+        Err(fault) => note(format_args!("{fault}; the daemon makes it again at its next start")),
     }
     Ok(log_key)
+}
+
+/// Names each damaged file beside the store, and counts them.
+fn report_damaged_settings(home: &Home) -> usize {
+    let damaged = damaged_settings(home);
+    damaged.iter().for_each(note);
+    damaged.len()
+}
+
+fn settings_verdict(damaged: usize) -> Result<()> {
+    if damaged == 0 { Ok(()) } else { Err(Error::DamagedSettings(damaged)) }
 }
 
 /// Opens the backup that is about to be replaced, and checks that `log` begins with its log.

@@ -208,11 +208,11 @@ impl Store for Embedded {
     }
 
     fn prepare(&self, log: &Log) -> Result<()> {
-        match self.files.sweep(&named_files(log.entries()).into_iter().collect()) {
-            // Stray files do no harm, and the next start will meet them again.
-            Err(StoreError::Full) => Ok(()),
-            swept => swept,
+        // Stray files do no harm, and the next start will meet them again.
+        if let Err(fault) = self.files.sweep(&named_files(log.entries()).into_iter().collect()) {
+            tracing::warn!("files that the log does not name stay where they are: {fault}");
         }
+        Ok(())
     }
 }
 

@@ -54,14 +54,13 @@ fn first_set(variables: &[&'static str]) -> Option<(&'static str, String)> {
 
 /// Whether the host of `url` is among `exceptions`: addresses, ranges of them, and domains with all below them.
 fn is_excepted(url: &str, exceptions: &str) -> bool {
-    // The library applies `*` to names only, and curl to addresses too.
-    if exceptions == "*" {
-        return true;
-    }
-    // The first release took `*.example.org` for the names below that domain.
-    let exceptions = exceptions.replace("*.", ".");
+    let Ok(uri) = url.parse::<Uri>() else { return false };
     let matcher = Matcher::builder().https("any.proxy").no(exceptions).build();
-    url.parse::<Uri>().is_ok_and(|uri| matcher.intercept(&uri).is_none())
+    // The first release went by ureq's patterns, such as `10.*` and `*.example.org`. They also give `*` curl's meaning.
+    let patterns = exceptions.split(',').map(str::trim).filter(|pattern| !pattern.is_empty());
+    let as_released =
+        patterns.fold(ureq::Proxy::builder(ureq::ProxyProtocol::Http), |proxy, pattern| proxy.no_proxy(pattern));
+    matcher.intercept(&uri).is_none() || as_released.build().is_ok_and(|proxy| proxy.is_no_proxy(&uri))
 }
 
 #[test]
@@ -69,5 +68,8 @@ fn a_domain_is_excepted_with_or_without_a_wildcard() {
     for exceptions in ["example.org", ".example.org", "localhost, *.example.org"] {
         assert!(is_excepted("https://keys.example.org", exceptions));
         assert!(!is_excepted("https://example.com", exceptions));
+    }
+    for exceptions in ["10.*", "10.0.0.", "localhost,*"] {
+        assert!(is_excepted("https://10.0.0.1:8443", exceptions));
     }
 }

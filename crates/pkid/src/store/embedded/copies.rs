@@ -111,6 +111,7 @@ fn mend_plain_files(directory: &Directory) -> Result<Journal> {
         // This is the moment of the migration. Before it the store is whole in format 1, and after it in format 2.
         write_format(directory, CURRENT_FORMAT)?;
         tracing::warn!("migrated the store from format 1 to format {CURRENT_FORMAT}, which the first release refuses");
+        tracing::warn!("{}", super::format_1::CAVEAT);
         directory.move_aside(SLED)?;
     }
     Ok(survey.journal)

@@ -19,6 +19,10 @@ use super::mirror;
 use super::record::{ENTRY, Record};
 use crate::store::{BlobName, Result, damaged, named_files};
 
+/// What an operator must be told about such a store, since nothing in it can show a small loss.
+pub(crate) const CAVEAT: &str = "a store of format 1 cannot show that its last entries, such as a revocation, are all there; \
+    run `swoosh sync` as a member who was up to date, which exits 7 if any are missing";
+
 const CREATED: &[u8] = b"c";
 
 /// The records of the store, unless it shows signs of having lost some. It changes nothing.

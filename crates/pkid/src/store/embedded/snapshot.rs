@@ -21,13 +21,16 @@ pub(crate) struct Snapshot {
     pub(crate) flaws: Vec<String>,
     /// Why the copy in sled could not be checked, if that is so.
     pub(crate) mirror_unchecked: Option<StoreError>,
+    /// What the store's format leaves unchecked, if anything.
+    pub(crate) caveat: Option<&'static str>,
 }
 
 impl Snapshot {
     pub(crate) fn take(root: &Path) -> Result<Self> {
         let directory = Directory::new(root);
-        let Survey { journal, flaws, mirror_unchecked, .. } = survey_beside_a_daemon(&directory)?;
-        Ok(Self { index: Index::replay(&journal)?, files: Files::new(directory), flaws, mirror_unchecked })
+        let Survey { journal, flaws, mirror_unchecked, needs_migration, .. } = survey_beside_a_daemon(&directory)?;
+        let caveat = needs_migration.then_some(super::format_1::CAVEAT);
+        Ok(Self { index: Index::replay(&journal)?, files: Files::new(directory), flaws, mirror_unchecked, caveat })
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = Entry> {

@@ -97,6 +97,10 @@ impl Url {
                 | ("gssencmode", "disable" | "prefer")
                 | ("sslsni", "1")
                 | ("sslcompression" | "client_encoding" | "fallback_application_name", _) => {}
+                // The driver would quote it, and no parameter has such a name.
+                _ if !swoosh_os::may_be_quoted(key.as_bytes()) => {
+                    return Err(format!("the URL has an unknown parameter ({})", swoosh_os::NOT_SHOWN));
+                }
                 _ => for_driver.extend([parameter, "&"]),
             }
             text.extend([if position == 0 { "?" } else { "&" }, key, "=", &value_to_save]);
