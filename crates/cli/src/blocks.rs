@@ -1,7 +1,7 @@
 //! Files of several PEM blocks. A reader takes the first, so the others must not be lost without a word.
 
+use swoosh_base::container::is_binary;
 use swoosh_base::pem::{self, Piece};
-use swoosh_core::internal::is_binary;
 
 use crate::error::warn;
 

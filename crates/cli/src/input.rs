@@ -7,8 +7,9 @@ use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
 
+use swoosh_base::{hex, text};
 use swoosh_core::{Fingerprint, KeyFile, MAX_FILE_LEN, Malformed, PublicKey, SealedKey, SecretKey, Seed, UnprovenKey};
-use swoosh_os::{quote_path, read_bounded, text};
+use swoosh_os::{quote_path, read_bounded};
 use zeroize::Zeroizing;
 
 pub(crate) use self::declared::Inputs;
@@ -76,7 +77,7 @@ pub(crate) fn unproven_key(path: &Path) -> Result<UnprovenKey> {
 
 pub(crate) fn seed(path: &Path) -> Result<Seed> {
     let bytes = read_secret(path, MAX_SEED_FILE_LEN)?;
-    let seed = seed_from_hex(text(&bytes).trim()).filter(|_| bytes.len() <= MAX_SEED_FILE_LEN);
+    let seed = seed_from_hex(text::decode(&bytes).trim()).filter(|_| bytes.len() <= MAX_SEED_FILE_LEN);
     seed.ok_or_else(|| Error::BadSeed { name: name(path) })
 }
 
@@ -115,14 +116,14 @@ pub(crate) fn holds_key(path: &Path) -> io::Result<bool> {
         " KEY-----",
     ];
     let bytes = read(path, MAX_FILE_LEN)?;
-    let text = text(&bytes);
+    let text = text::decode(&bytes);
     Ok(MARKS.iter().any(|mark| text.contains(mark)) || KeyFile::from_bytes(&bytes).is_ok())
 }
 
 fn seed_from_hex(digits: &str) -> Option<Seed> {
     let mut seed = Zeroizing::new([0; 32]);
-    let length = base16ct::mixed::decode(digits, &mut *seed).ok()?.len();
-    (length == seed.len()).then(|| Seed::from(*seed))
+    hex::decode(digits, &mut seed).ok()?;
+    Some(Seed::from(*seed))
 }
 
 /// Reads a file that holds a secret. A name that is itself a secret in hex is wrong usage.

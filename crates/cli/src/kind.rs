@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use swoosh_base::container::{is_binary, type_name};
 use swoosh_base::pem;
-use swoosh_core::internal::{is_binary, type_name};
 use swoosh_registry::{Invite, Registry, archive};
 
 /// Every kind of file that the two programs write and that can be recognised.
@@ -69,7 +69,9 @@ impl FileKind {
             let has_settings = after_magic.get(1) == Some(&(archive::Kind::Setting as u8));
             Some(if has_settings { Self::Backup } else { Self::ExportedLog })
         } else if start.starts_with(b"SQLite format 3\0") {
-            swoosh_os::text(start).contains("CREATE TABLE keys (fingerprint BLOB").then_some(Self::ClientState)
+            swoosh_base::text::decode(start)
+                .contains("CREATE TABLE keys (fingerprint BLOB")
+                .then_some(Self::ClientState)
         } else {
             Self::of_text(start)
         }
@@ -160,7 +162,7 @@ impl FileKind {
             return Some(kind);
         }
         // A registry file and an invite hold a certificate, so they are looked for first.
-        let text = swoosh_os::text(bytes);
+        let text = swoosh_base::text::decode(bytes);
         let sets = |name: &str| text.lines().filter_map(|line| line.split_once('=')).any(|(key, _)| key.trim() == name);
         let value = text.trim();
         match label.as_deref() {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::{Args, ValueHint};
+use swoosh_base::text;
 use swoosh_core::{SealedKey, SecretKey};
-use swoosh_os::{Terminal, text};
+use swoosh_os::Terminal;
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result, warn};
@@ -107,7 +108,7 @@ impl<'a> Source<'a> {
 
     fn read(self, file: &Path) -> Result<Zeroizing<String>> {
         match input::read(file, MAX_READ) {
-            Ok(bytes) => Ok(text(&bytes)),
+            Ok(bytes) => Ok(text::decode(&bytes)),
             Err(cause) if file.exists() => Err(Error::read(file, cause)),
             // The name may be the passphrase itself, however short it is.
             Err(cause) => Err(Error::Read { name: format!("the file that {} names", self.option), cause }),

@@ -4,10 +4,10 @@ use subtle::ConstantTimeEq;
 use x25519_dalek::StaticSecret;
 
 use crate::lattice::{self, Pair};
-use crate::secret::{Wiped, declassified, scrubbing_shallow_stack};
 use crate::spec::Side;
-use crate::stream::Xof256;
 use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage};
+use swoosh_base::xof::Xof256;
+use swoosh_base::{Wiped, declassified, scrubbing_shallow_stack};
 
 static FILE_KEY: Xof256 = Xof256::new("file key");
 static DERIVE: Xof256 = Xof256::new("derive");

@@ -25,6 +25,7 @@ pub fn passive_public_key(key: &SecretKey) -> UnprovenKey {
 /// Treats `key` as if its proof had verified.
 ///
 /// That is sound only if a key with this very fingerprint has verified before, or its maker is trusted to be honest.
+/// For the first case there is [`UnprovenKey::previously_verified`].
 pub fn dangerously_skip_proof(key: UnprovenKey) -> PublicKey {
     PublicKey(key)
 }

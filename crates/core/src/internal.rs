@@ -1,10 +1,9 @@
-//! What the project's other crates share with this one. **It is no part of the interface**, and changes without notice.
+//! What the project's other crates need of this one's private parts. **It is no part of the interface**, and changes without notice.
+
+use swoosh_base::Wiped;
+use swoosh_base::xof::Xof256;
 
 use crate::SecretKey;
-pub use crate::file::container::{Fields, Item, excerpt, is_binary};
-pub use crate::file::format::{Format, open, type_name};
-pub use crate::secret::{Wiped, declassified, declassify, fill_random, scrubbing_shallow_stack, scrubbing_stack};
-use crate::stream::Xof256;
 
 /// XOF256("kwaay identity", header ‖ seed)\[:96\]: the seeds of a key's K-Waay identity.
 pub fn kwaay_identity_seeds(key: &SecretKey) -> Wiped<u8> {

@@ -36,21 +36,25 @@ pub mod hazmat;
 #[doc(hidden)]
 pub mod internal;
 mod key;
+mod keystream;
 mod lattice;
 mod prime;
 mod proof;
-mod secret;
+mod randomness;
 mod small_field;
 mod spec;
-mod stream;
 #[cfg(test)]
 mod testing;
 
 pub use backend::Backend;
 pub use derive::{DerivedKey, SharedSecret};
-pub use error::{Error, Malformed, ProofCheck, Refusal, Usage};
-pub use file::{KeyFile, MAX_FILE_LEN, SealedKey};
+pub use error::{Error, ProofCheck, Refusal, Usage};
+pub use file::{KeyFile, SealedKey};
 pub use key::{PublicKey, SecretKey, UnprovenKey};
 pub use lattice::paper::matrix::preload_matrix;
-pub use secret::{Entropy, Seed};
+/// The traits of the generators that [`Seed::from_rng`] and [`Entropy::from_rng`] take.
+pub use rand_core;
+pub use randomness::{Entropy, Seed};
 pub use spec::{Fingerprint, Id, KeySpec, Sides, Suite};
+#[doc(inline)]
+pub use swoosh_base::{MAX_FILE_LEN, Malformed};

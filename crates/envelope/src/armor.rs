@@ -1,57 +1,21 @@
 //! The text form: one PEM block, written and read as a stream.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 
-use base64::engine::general_purpose::STANDARD;
-use base64::write::EncoderWriter;
 use swoosh_base::pem::{self, Fault};
 
 use crate::Error;
 
 const LABEL: &str = "SWOOSH ENCRYPTED FILE";
-const COLUMNS: usize = 64;
-const BUFFER_LEN: usize = 64 << 10;
 
 /// Encloses what `content` writes. If that fails, there is no END line.
 pub(crate) fn write(
     output: &mut dyn Write,
     content: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let mut output = BufWriter::with_capacity(BUFFER_LEN, output);
-    write!(output, "-----BEGIN {LABEL}-----").map_err(Error::Write)?;
-    let mut encoder = EncoderWriter::new(Lines { output, column: COLUMNS }, &STANDARD);
-    content(&mut encoder)?;
-    let finish = |Lines { mut output, .. }: Lines<BufWriter<_>>| {
-        write!(output, "\n-----END {LABEL}-----\n").and_then(|()| output.flush())
-    };
-    encoder.finish().and_then(finish).map_err(Error::Write)
-}
-
-struct Lines<W> {
-    output: W,
-    column: usize,
-}
-
-impl<W: Write> Write for Lines<W> {
-    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        // It takes everything, because the encoder answers a short write with one of zero bytes.
-        let mut rest = text;
-        while !rest.is_empty() {
-            if self.column == COLUMNS {
-                self.output.write_all(b"\n")?;
-                self.column = 0;
-            }
-            let piece;
-            (piece, rest) = rest.split_at(rest.len().min(COLUMNS - self.column));
-            self.output.write_all(piece)?;
-            self.column += piece.len();
-        }
-        Ok(text.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
-    }
+    let mut writer = pem::Writer::for_public_content(LABEL, output);
+    content(&mut writer)?;
+    writer.finish().and_then(|output| output.flush()).map_err(Error::Write)
 }
 
 /// The content of the one encrypted block in a text. It ends only once all that follows it has been checked.

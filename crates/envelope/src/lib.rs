@@ -93,7 +93,7 @@ pub fn encrypt(
     armored: bool,
 ) -> Result<(), Error> {
     let mut salt = [0; 32];
-    swoosh_core::internal::fill_random(&mut salt)?;
+    swoosh_base::fill_random(&mut salt).map_err(|_| swoosh_core::Error::Randomness)?;
     encrypt_salted(sender, recipient, salt, input, output, armored)
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use swoosh_core::Malformed;
+use swoosh_base::Malformed;
 
 use crate::Scheme;
 

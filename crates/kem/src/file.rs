@@ -2,8 +2,10 @@
 
 use sha3::{Digest, Sha3_256};
 use subtle::ConstantTimeEq;
-use swoosh_core::Malformed;
-use swoosh_core::internal::{Format, Item, declassified, excerpt, open, scrubbing_stack};
+use swoosh_base::Malformed;
+use swoosh_base::container::{Format, Item, open};
+use swoosh_base::text::excerpt;
+use swoosh_base::{declassified, scrubbing_stack};
 use zeroize::Zeroizing;
 
 use crate::{Ciphertext, Error, Kind, PublicKey, Scheme, SecretKey};

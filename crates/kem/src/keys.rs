@@ -4,7 +4,7 @@ use std::fmt;
 
 use chacha20::ChaCha20Rng;
 use rand_core::{CryptoRng, SeedableRng};
-use swoosh_core::internal::{Wiped, fill_random, scrubbing_shallow_stack, scrubbing_stack};
+use swoosh_base::{Wiped, fill_random, scrubbing_shallow_stack, scrubbing_stack};
 
 use crate::{Error, Kind, Scheme};
 

@@ -3,7 +3,7 @@
 //! ```
 //! use swoosh_kem::{Ciphertext, PublicKey, Scheme};
 //!
-//! let (secret, public) = "ml-kem-768".parse::<Scheme>()?.generate()?;
+//! let (secret, public) = Scheme::ML_KEM_768.generate()?;
 //!
 //! // The sender needs the public key's file, and sends one file back.
 //! let (ciphertext, sent) = PublicKey::from_bytes(&public.to_cbor())?.encapsulate()?;
@@ -30,4 +30,8 @@ pub use file::KemFile;
 /// The traits that [`smaug`] implements.
 pub use kem;
 pub use keys::{Ciphertext, PublicKey, SecretKey, SharedSecret};
+/// The traits of the generators that the functions ending in `_with` take.
+pub use rand_core;
 pub use scheme::Scheme;
+#[doc(inline)]
+pub use swoosh_base::Malformed;

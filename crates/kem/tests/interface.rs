@@ -2,7 +2,7 @@
 
 use chacha20::ChaCha20Rng;
 use rand_core::{Rng, SeedableRng};
-use swoosh_core::Malformed;
+use swoosh_kem::Malformed;
 use swoosh_kem::{Ciphertext, Error, KemFile, Kind, PublicKey, Scheme, SecretKey};
 
 fn rng() -> ChaCha20Rng {

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use aws_lc_rs::signature::{KeyPair, ML_DSA_65, ML_DSA_65_SIGNING, PqdsaKeyPair, UnparsedPublicKey};
 use ml_kem::{DecapsulationKey768, EncapsulationKey768, KeyExport, KeyInit};
-use swoosh_core::internal::{kwaay_identity_seeds, scrubbing_stack};
+use swoosh_base::scrubbing_stack;
+use swoosh_core::internal::kwaay_identity_seeds;
 use swoosh_core::{Entropy, Fingerprint, Id, PublicKey, SecretKey};
 
 use crate::{Error, frodokex};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ml_kem::{EncapsulationKey768, KeyExport, MlKem768, TryKeyInit};
-use swoosh_core::internal::{Fields, Format, Item, open};
+use swoosh_base::container::{Fields, Format, Item, open};
 use swoosh_core::{Fingerprint, Id, Malformed};
 
 use crate::hash::hash;
@@ -130,7 +130,7 @@ impl OfferId {
 
 impl fmt::Display for OfferId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&base16ct::lower::encode_string(&self.0))
+        f.pad(&swoosh_base::hex::encode(&self.0))
     }
 }
 
@@ -182,7 +182,7 @@ pub(crate) fn write_around_prekey(
 /// The party, and its certificate.
 fn read_party(fields: &mut Fields) -> Result<(Party, Vec<u8>), Malformed> {
     let party = Party {
-        id: fields.id()?,
+        id: fields.name("id")?,
         fingerprint: fields.array("fingerprint")?.into(),
         verifying_key: fields.array::<VERIFYING_KEY_LEN>("verifying-key")?.into(),
         kem: read_kem_key(fields, "identity-kem-key")?,

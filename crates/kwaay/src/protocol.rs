@@ -5,7 +5,7 @@ use std::fmt;
 
 use ml_kem::{Decapsulate, DecapsulationKey768, KeyInit};
 use subtle::Choice;
-use swoosh_core::internal::{Wiped, declassified, fill_random, scrubbing_stack};
+use swoosh_base::{Wiped, declassified, fill_random, scrubbing_stack};
 use swoosh_core::{Fingerprint, PublicKey};
 
 use crate::frodokex::{self, Receiver, Sender};

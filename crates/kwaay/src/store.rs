@@ -7,7 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use subtle::ConstantTimeEq;
-use swoosh_core::internal::{Format, Item, Wiped, open, scrubbing_stack};
+use swoosh_base::container::{Format, Item, open};
+use swoosh_base::{Wiped, scrubbing_stack};
 use swoosh_core::{MAX_FILE_LEN, Malformed};
 use swoosh_os::{STAGED_PREFIX, StagedFile, create_private_directory, read_bounded, sync_directory};
 use zeroize::Zeroizing;

@@ -25,11 +25,6 @@ pub use terminal::Terminal;
 pub use threads::check_room_for_threads;
 use zeroize::Zeroizing;
 
-/// Decodes UTF-8, or whatever a byte-order mark announces.
-pub fn text(bytes: &[u8]) -> Zeroizing<String> {
-    Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned())
-}
-
 /// Reads at most one byte more than `limit`, which tells the caller that the input is too large.
 pub fn read_bounded(file: File, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
     let metadata = file.metadata()?;

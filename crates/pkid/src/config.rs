@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rustls::pki_types::ServerName;
 use serde::{Deserialize, Deserializer, de};
+use swoosh_base::text::Position;
 use swoosh_core::Suite;
 
 const VERSION: i64 = 1;
@@ -91,8 +92,7 @@ impl Config {
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let locate = |error: toml::de::Error| {
-            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            format!("line {}: {}", 1 + before.filter(|&byte| byte == b'\n').count(), error.message())
+            format!("line {}: {}", Position::of_span(text, error.span()).line, error.message())
         };
         // A newer version is named before its settings can be called unknown.
         match toml::from_str::<toml::Table>(text).map_err(locate)?.get("version") {

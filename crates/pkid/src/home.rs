@@ -210,8 +210,8 @@ impl Home {
 
     pub(crate) fn parse_log_key(&self, text: &str) -> Result<SigningKey> {
         let mut seed = Zeroizing::new([0; 32]);
-        match base16ct::mixed::decode(text.trim(), &mut *seed).map(<[u8]>::len) {
-            Ok(32) => Ok(SigningKey::from_seed(&seed)),
+        match swoosh_base::hex::decode(text.trim(), &mut seed) {
+            Ok(()) => Ok(SigningKey::from_seed(&seed)),
             _ => Err(Error::content(&self.path(LOG_KEY), "a log key is 64 hex digits")),
         }
     }
@@ -227,7 +227,7 @@ impl Home {
 pub(crate) fn read(path: &Path) -> Result<Zeroizing<String>> {
     let bytes = File::open(path).and_then(|file| swoosh_os::read_bounded(file, MAX_FILE_LEN));
     match bytes.map_err(Error::io("read", path))? {
-        bytes if bytes.len() <= MAX_FILE_LEN => Ok(swoosh_os::text(&bytes)),
+        bytes if bytes.len() <= MAX_FILE_LEN => Ok(swoosh_base::text::decode(&bytes)),
         _ => Err(Error::content(path, format_args!("it is larger than {} KiB", MAX_FILE_LEN >> 10))),
     }
 }

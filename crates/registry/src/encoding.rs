@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use swoosh_base::hex;
 
 use crate::Error;
 
@@ -21,7 +22,7 @@ impl Hash {
 
 impl fmt::Display for Hash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&base16ct::lower::encode_string(&self.0))
+        f.pad(&hex::encode(&self.0))
     }
 }
 
@@ -36,7 +37,8 @@ impl FromStr for Hash {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut hash = Self::default();
-        decode_hex(text, &mut hash.0).then_some(hash).ok_or_else(|| Error::Malformed("a hash is 64 hex digits".into()))
+        hex::decode(text, &mut hash.0).map_err(|_| Error::Malformed("a hash is 64 hex digits".into()))?;
+        Ok(hash)
     }
 }
 
@@ -50,11 +52,6 @@ impl<'de> Deserialize<'de> for Hash {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
-}
-
-/// Whether `text` filled all of `out`. It runs in constant time.
-pub(crate) fn decode_hex(text: &str, out: &mut [u8; 32]) -> bool {
-    base16ct::mixed::decode(text, out).is_ok_and(|bytes| bytes.len() == 32)
 }
 
 /// For `#[serde(with)]`. Reading skips white space, so that long values may be wrapped.

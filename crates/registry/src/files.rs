@@ -4,11 +4,12 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use swoosh_base::text::Position;
 use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
 use zeroize::Zeroizing;
 
 use crate::log::VerifyingKey;
-use crate::pasted::{Fault, Pasted, Position};
+use crate::pasted::{Fault, Pasted};
 use crate::{Error, Hash, Token, encoding};
 
 /// The size of the largest registry file, invite or revocation certificate, in bytes.
@@ -210,7 +211,7 @@ fn parse<T: DeserializeOwned>(
     if bytes.len() > MAX_FILE_LEN {
         return Err(not_one(&format!("it is larger than {} KiB", MAX_FILE_LEN >> 10)));
     }
-    let text = swoosh_os::text(bytes);
+    let text = swoosh_base::text::decode(bytes);
     let document = syntax(&text).map_err(|why| not_one(other_content(bytes, &text).unwrap_or(&why)))?;
     match document["version"].as_u64() {
         Some(VERSION) => T::deserialize(&document).map_err(|why| not_one(&why.to_string())),
@@ -237,15 +238,12 @@ fn from_toml(text: &str) -> Result<serde_json::Value, String> {
     let fault_as_toml = match toml::from_str(text) {
         Ok(document) => return Ok(document),
         // The error's `Display` would quote the line, and with it perhaps the token.
-        Err(error) => Fault {
-            position: Position::of(text, error.span().map_or(0, |span| span.start)),
-            cause: error.message().into(),
-        },
+        Err(error) => Fault { position: Position::of_span(text, error.span()), cause: error.message().into() },
     };
     let pasted = Pasted::new(text);
     // Each round leaves three quarters of the text, so this ends.
     if let Some(decoded) = pasted.decode_base64().filter(|decoded| !decoded.is_empty()) {
-        return from_toml(&swoosh_os::text(&decoded)).map_err(|why| format!("read as base64, {why}"));
+        return from_toml(&swoosh_base::text::decode(&decoded)).map_err(|why| format!("read as base64, {why}"));
     }
     match pasted.fields() {
         Some(Ok(document)) => Ok(document),

@@ -8,6 +8,7 @@ use std::fmt;
 
 use base64ct::{Base64, Encoding};
 use serde_json::{Map, Value};
+use swoosh_base::text::Position;
 use zeroize::Zeroizing;
 
 const START: &str = "version=";
@@ -17,13 +18,6 @@ const FIELDS: [(&str, &str); 5] =
     [("id", "._-@+"), ("token", ""), ("url", ":/.-_[]%~"), ("ca", "+/=-"), ("log_key", "+/=")];
 /// The fields that every file has.
 const REQUIRED: [&str; 3] = ["url", "ca", "log_key"];
-
-/// A place in a text. Both numbers count from one.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position {
-    line: usize,
-    character: usize,
-}
 
 /// What is wrong with a text, and where. It quotes no letter or digit, which might be the token's.
 pub(crate) struct Fault {
@@ -141,15 +135,6 @@ impl<'a> Pasted<'a> {
         let count = self.kept[..offset].chars().count();
         let found = self.original.char_indices().filter(|&(_, character)| matters(character)).nth(count);
         Position::of(self.original, found.map_or(self.original.trim_end().len(), |(offset, _)| offset))
-    }
-}
-
-impl Position {
-    /// The place of the byte at `offset`.
-    pub(crate) fn of(text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        Self { line: before.matches('\n').count() + 1, character: before[line_start..].chars().count() + 1 }
     }
 }
 

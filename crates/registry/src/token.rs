@@ -5,10 +5,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use subtle::ConstantTimeEq;
-use swoosh_core::internal::fill_random;
+use swoosh_base::{fill_random, hex};
 use zeroize::Zeroizing;
 
-use crate::encoding::decode_hex;
 use crate::{Error, Hash};
 
 /// 32 secret random bytes, written as 64 hex digits. It is wiped on drop, and only serializing or
@@ -20,7 +19,7 @@ impl Token {
     /// A new token.
     pub fn random() -> Result<Self, Error> {
         let mut token = Self(Zeroizing::default());
-        fill_random(&mut *token.0)?;
+        fill_random(&mut *token.0).map_err(|_| swoosh_core::Error::Randomness)?;
         Ok(token)
     }
 
@@ -36,7 +35,7 @@ impl Token {
 
     /// The text that follows `Bearer`.
     pub fn expose(&self) -> Zeroizing<String> {
-        Zeroizing::new(base16ct::lower::encode_string(&*self.0))
+        Zeroizing::new(hex::encode(&*self.0))
     }
 }
 
@@ -45,9 +44,8 @@ impl FromStr for Token {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut token = Self(Zeroizing::default());
-        decode_hex(text.trim(), &mut token.0)
-            .then_some(token)
-            .ok_or_else(|| Error::Malformed("a token is 64 hex digits".into()))
+        hex::decode(text.trim(), &mut token.0).map_err(|_| Error::Malformed("a token is 64 hex digits".into()))?;
+        Ok(token)
     }
 }
 

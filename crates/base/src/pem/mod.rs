@@ -1,4 +1,6 @@
-//! Reading PEM (RFC 7468) as people pass it on. Keys, messages and encrypted files all come through this one reader.
+//! Writing PEM (RFC 7468), and reading it as people pass it on.
+//!
+//! Keys, messages and encrypted files all come through this one reader.
 //!
 //! The text is UTF-8, or UTF-16 after a byte-order mark. Anything may stand before a block. Inside it, white space of any
 //! kind is passed over, and so is a *margin*: the marks that stand before the BEGIN line, such as a mail's `>`, wherever
@@ -14,10 +16,12 @@ mod split;
 #[cfg(test)]
 mod tests;
 mod text;
+mod write;
 
 pub use block::Reader;
 pub use fault::{Fault, Stray};
 pub use split::{Piece, split};
+pub use write::{Writer, encode};
 
 /// The most text that may stand before a block, and again after it.
 pub const MAX_TEXT_AROUND: usize = 4 << 20;

@@ -18,7 +18,7 @@ pub struct Piece {
 
 /// The blocks of a text in order, each cut out when it is asked for.
 pub fn split(bytes: &[u8]) -> impl ExactSizeIterator<Item = Piece> {
-    let whole = Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned());
+    let whole = crate::text::decode(bytes);
     let mut starts = Vec::new();
     let mut searched = 0;
     for (at, begin) in whole.match_indices("-----BEGIN") {

@@ -23,7 +23,7 @@ impl Format {
     /// Both encoders run in constant time.
     pub(crate) fn encode(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
         Zeroizing::new(match self {
-            Self::Hex => base16ct::lower::encode_string(key).into_bytes(),
+            Self::Hex => swoosh_base::hex::encode(key).into_bytes(),
             Self::Base64 => Base64::encode_string(key).into_bytes(),
             Self::Raw => key.to_vec(),
         })

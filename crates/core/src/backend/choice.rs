@@ -58,6 +58,7 @@ impl Backend {
             return Err(Usage::UnavailableBackend(self).into());
         }
         SELECTED.store(self as usize, Ordering::Relaxed);
+        swoosh_base::vector_code::set_allowed(self != Self::Portable);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! The kernels that the engine is written over, and the choice between their implementations.
 
 mod choice;
+mod lanes;
 mod portable;
 mod portable_primes;
 mod prime_kernels;
@@ -19,6 +20,7 @@ use bytemuck::Pod;
 
 pub use choice::Backend;
 pub(crate) use choice::{PerBackend, with_kernels};
+use lanes::KeccakLanes;
 pub(crate) use portable::Portable;
 pub(crate) use prime_kernels::{LimbPair, PrimeKernels, Roots, SMALL_LANES};
 
@@ -64,6 +66,11 @@ pub(crate) trait Kernels: PrimeKernels + Send + Sync + 'static {
 
     /// Adds (a₀ + b₁)·(a₁ + b₀) to `sum` for each two consecutive terms (a₀, b₀) and (a₁, b₁), of at most 64.
     fn paired_product(self, sum: &mut Self::Poly, terms: &[(&Self::Poly, &Self::Poly)]);
+
+    /// Returns fresh Keccak states, with which to hash many messages at once.
+    fn lanes(self) -> KeccakLanes<Self> {
+        KeccakLanes::new(self)
+    }
 
     fn keccak_f(self, states: &mut KeccakStates);
 

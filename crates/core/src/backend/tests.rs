@@ -1,15 +1,16 @@
 //! Each kernel of each backend against its plain twin, on seeded inputs and at the extremes.
 
-use cshake::digest::XofReader;
 use num_bigint::BigUint;
+use swoosh_base::xof::XofReader;
 
+use super::Kernels;
 use super::words::Multiplier;
 use super::{DEGREE, ELEMENT_BYTES, Portable, with_kernels};
 use crate::field::Fq;
 use crate::lattice::paper::elements::{Coefficients, Ntt};
-use crate::stream::{Xof, Xof128, Xof256};
 use crate::testing::reference::{self, Q, decode, encode, power_of_two};
 use crate::testing::{Rng, on_each_backend};
+use swoosh_base::xof::{Xof, Xof128, Xof256};
 
 /// Values below 2²¹⁴ that fill or just overflow a limb of any backend, or lie next to q.
 fn edge_values() -> Vec<BigUint> {
@@ -177,7 +178,7 @@ fn batched_hashing_matches_the_library() {
         for (message_len, output_len) in lengths.iter().flat_map(|&a| lengths.map(|b| (a, b))) {
             let count = 1 + rng.below(20);
             let (messages, mut outputs) = (rng.bytes(count * message_len), vec![0; count * output_len]);
-            with_kernels!(|kernels| xof.hash_each(kernels, count, &messages, &mut outputs));
+            with_kernels!(|kernels| xof.hash_each(kernels.lanes(), count, &messages, &mut outputs));
             for (message, output) in messages.chunks(message_len).zip(outputs.chunks(output_len)) {
                 let mut expected = vec![0; output_len];
                 xof.reader(&[message]).read(&mut expected);

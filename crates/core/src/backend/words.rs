@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::roots::ROOTS;
 use super::{DEGREE, ELEMENT_BYTES};
 use crate::field::{self, Fq, VALUE_BYTES, Wide};
-use crate::secret::Wiped;
+use swoosh_base::Wiped;
 
 /// 256 values below 2q.
 pub(super) type Poly = [Fq; DEGREE];

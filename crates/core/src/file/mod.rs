@@ -1,22 +1,16 @@
 //! Key files: one CBOR map, bare or in PEM.
 
-pub(crate) mod container;
-pub(crate) mod format;
-mod pem;
 mod public;
 mod sealed;
 mod secret;
 #[cfg(test)]
 mod tests;
 
-use container::{Fields, Item};
-use format::{Format, open};
 pub use sealed::SealedKey;
+use swoosh_base::container::{Fields, Format, Item, open};
+use swoosh_base::text::excerpt;
 
 use crate::{Error, Id, KeySpec, Malformed, SecretKey, Sides, Suite, UnprovenKey};
-
-/// The size of the largest key file, in bytes. Anything longer is refused before it is decoded.
-pub const MAX_FILE_LEN: usize = 4 << 20;
 
 const PUBLIC: Format = Format { type_name: "swoosh-public-key", pem_label: "SWOOSH PUBLIC KEY", version: 1 };
 const SECRET: Format = Format { type_name: "swoosh-secret-key", pem_label: "SWOOSH SECRET KEY", version: 1 };
@@ -62,6 +56,6 @@ fn read_spec(fields: &mut Fields) -> Result<KeySpec, Malformed> {
 
 fn read_suite_and_id(fields: &mut Fields) -> Result<(Suite, Id), Malformed> {
     let suite = fields.text("suite")?;
-    let suite = Suite::named(&suite).ok_or_else(|| Malformed::UnknownSuite(container::excerpt(&suite)))?;
-    Ok((suite, fields.id()?))
+    let suite = Suite::named(&suite).ok_or_else(|| Malformed::UnknownSuite(excerpt(&suite)))?;
+    Ok((suite, fields.name("id")?))
 }

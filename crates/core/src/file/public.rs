@@ -1,10 +1,10 @@
 //! The file of a public key.
 
-use super::container::{Fields, Item};
 use super::{FORMATS, PUBLIC, open, read_suite_and_id};
 use crate::key::PublicParts;
 use crate::lattice::{self, Half, Lattice};
 use crate::{Error, KeySpec, Malformed, PublicKey, Sides, UnprovenKey};
+use swoosh_base::container::{Fields, Item};
 
 impl UnprovenKey {
     /// Reads a public key in either form, as [`KeyFile::from_bytes`](super::KeyFile::from_bytes) does.

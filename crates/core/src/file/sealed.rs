@@ -5,11 +5,11 @@ use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit, Nonce};
 use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
-use super::container::{Fields, Item};
 use super::{SEALED, read_spec, spec_fields};
 use crate::key::KeyMaterial;
-use crate::secret::{fill_random, scrubbing_stack};
 use crate::{Error, Fingerprint, Id, KeySpec, Malformed, Refusal, SecretKey, Usage};
+use swoosh_base::container::{Fields, Item};
+use swoosh_base::{fill_random, scrubbing_stack};
 
 const KDF: &str = "argon2id";
 
@@ -35,7 +35,7 @@ impl SecretKey {
     pub fn seal(&self, passphrase: &str) -> Result<SealedKey, Error> {
         let (spec, fingerprint, cost) = (self.spec().clone(), self.fingerprint(), params(COST)?);
         let mut sealed = SealedKey { spec, fingerprint, cost, salt: [0; 32], ciphertext: [0; 32], tag: [0; 16] };
-        fill_random(&mut sealed.salt)?;
+        fill_random(&mut sealed.salt).map_err(|_| Error::Randomness)?;
         scrubbing_stack(|| {
             let (cipher, header) = (sealed.cipher(passphrase)?, sealed.associated_data());
             sealed.ciphertext.copy_from_slice(&self.material.seed.0);

@@ -3,12 +3,12 @@
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
-use super::container::{Fields, Item};
 use super::{FORMATS, SEALED, SECRET, open, read_spec, spec_fields};
 use crate::key::KeyMaterial;
-use crate::secret::{declassified, scrubbing_stack};
-use crate::stream::Xof256;
 use crate::{Error, Malformed, SecretKey};
+use swoosh_base::container::{Fields, Item};
+use swoosh_base::xof::Xof256;
+use swoosh_base::{declassified, scrubbing_stack};
 
 static SECRET_CHECK: Xof256 = Xof256::new("secret check");
 

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use ciborium::Value;
 
 use super::*;
-use crate::hazmat;
 use crate::lattice::paper::elements::VECTOR_BYTES;
 use crate::lattice::ring::primes::PRIMES;
 use crate::testing::{Rng, reference, spec};
+use crate::{MAX_FILE_LEN, hazmat};
 
 static KEY: LazyLock<SecretKey> =
     LazyLock::new(|| spec("alice", Suite::Swoosh, Sides::Left).secret_key(&[1; 32].into()));

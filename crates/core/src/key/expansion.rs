@@ -4,9 +4,9 @@ use x25519_dalek::StaticSecret;
 
 use super::PublicParts;
 use crate::lattice::{self, noise};
-use crate::secret::{Wiped, declassified, declassify};
-use crate::stream::Xof256;
 use crate::{KeySpec, Seed};
+use swoosh_base::xof::Xof256;
+use swoosh_base::{Wiped, declassified, declassify};
 
 static KEY_SEED: Xof256 = Xof256::new("key seed");
 

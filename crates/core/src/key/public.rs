@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::backend::with_kernels;
+use crate::backend::{Kernels, with_kernels};
 use crate::lattice::{self, Half, PublicHalf};
 use crate::proof::{self, Purpose};
-use crate::stream::Xof256;
 use crate::{Error, Fingerprint, Id, KeySpec, Refusal, derive};
+use swoosh_base::xof::Xof256;
 
 static KEY_CHUNK: Xof256 = Xof256::new("key chunk");
 static FINGERPRINT: Xof256 = Xof256::new("fingerprint");
@@ -34,6 +34,32 @@ impl UnprovenKey {
             derive::x25519(&[0; 32].into(), point)?;
         }
         with_kernels!(|kernels| proof::verify(kernels, &self.parts, Purpose::Key, proof)).map_err(Refusal::Proof)?;
+        Ok(PublicKey(self))
+    }
+
+    /// Accepts a key that [`verify`](Self::verify) has accepted before, without the cost of doing so again.
+    ///
+    /// A program that keeps verified keys should also keep the fingerprint of each, where an attacker cannot change it, and
+    /// pass that here. The fingerprint covers the whole key but for its proof, so a file that was damaged or swapped is
+    /// refused. **Never pass the fingerprint of a key that has not verified**: see [`hazmat`](crate::hazmat) for the harm.
+    ///
+    /// ```
+    /// use swoosh_core::{KeySpec, Suite, UnprovenKey};
+    ///
+    /// # let generate = |id: &str| KeySpec::new(id.parse()?).with_suite(Suite::Ring8kX25519).generate();
+    /// # let file = generate("bob")?.1.to_cbor();
+    /// # let another_file = generate("bob")?.1.to_cbor();
+    /// let verified = UnprovenKey::from_bytes(&file)?.verify()?;
+    /// let remembered = verified.fingerprint();
+    ///
+    /// assert_eq!(UnprovenKey::from_bytes(&file)?.previously_verified(remembered)?, verified);
+    /// assert!(UnprovenKey::from_bytes(&another_file)?.previously_verified(remembered).is_err());
+    /// # Ok::<(), swoosh_core::Error>(())
+    /// ```
+    pub fn previously_verified(self, fingerprint: Fingerprint) -> Result<PublicKey, Error> {
+        if self.fingerprint() != fingerprint {
+            return Err(Refusal::OtherFingerprint.into());
+        }
         Ok(PublicKey(self))
     }
 
@@ -65,6 +91,8 @@ impl fmt::Debug for UnprovenKey {
 }
 
 /// A public key that is safe to derive with: its proof has verified, or it was made here. Clones are cheap.
+///
+/// Two keys are equal if their fingerprints are. Their proofs may differ, as each is made with fresh randomness.
 #[derive(Clone)]
 pub struct PublicKey(pub(crate) UnprovenKey);
 
@@ -85,6 +113,11 @@ impl PublicKey {
         Ok(verdict.map_err(Refusal::Signature)?)
     }
 
+    /// The attached proof. Only a key that did not come from [`UnprovenKey::verify`] or a secret key can lack one.
+    pub fn proof(&self) -> Option<&[u8]> {
+        self.0.proof()
+    }
+
     /// The id, suite and sides.
     pub fn spec(&self) -> &KeySpec {
         self.0.spec()
@@ -100,6 +133,14 @@ impl PublicKey {
         self.0.fingerprint()
     }
 }
+
+impl PartialEq for PublicKey {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl Eq for PublicKey {}
 
 impl fmt::Debug for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -123,7 +164,7 @@ impl PublicParts {
         let chunks_in_half = lattice.half_bytes() / lattice.chunk_bytes();
         let mut hashes = vec![0; 32 * chunks_in_half * halves.len()];
         for (half, hashes) in halves.iter().zip(hashes.chunks_mut(32 * chunks_in_half)) {
-            with_kernels!(|kernels| KEY_CHUNK.hash_each(kernels, chunks_in_half, half, hashes));
+            with_kernels!(|kernels| KEY_CHUNK.hash_each(kernels.lanes(), chunks_in_half, half, hashes));
         }
         let fingerprint = FINGERPRINT.hash(&[&spec.header(), x25519.as_slice().as_flattened(), &hashes]).into();
 

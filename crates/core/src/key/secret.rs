@@ -6,8 +6,8 @@ use super::{KeyMaterial, PublicKey, PublicParts, UnprovenKey};
 use crate::backend::{PerBackend, with_kernels};
 use crate::lattice::{self, Half, SecretHalf};
 use crate::proof::{self, Purpose};
-use crate::secret::scrubbing_stack;
 use crate::{Entropy, Error, Fingerprint, Id, KeySpec, Seed};
+use swoosh_base::scrubbing_stack;
 
 impl KeySpec {
     /// Makes a new key, and its public key with the proof.

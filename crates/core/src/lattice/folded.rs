@@ -4,7 +4,7 @@
 //! terms are small enough that it cannot wrap round in the proof's field.
 
 use crate::backend::{LimbPair, PrimeKernels};
-use crate::secret::Wiped;
+use swoosh_base::Wiped;
 
 /// The sizes that a lattice gives the proof.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::noise;
 use crate::backend::PerBackend;
-use crate::secret::Wiped;
+use swoosh_base::Wiped;
 
 /// Which half of a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

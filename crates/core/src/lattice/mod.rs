@@ -12,9 +12,9 @@ pub(crate) mod ring;
 pub(crate) use folded::{CarryTerm, Folded, ProofSizes};
 pub(crate) use half::{Half, PublicHalf, SecretHalf};
 
-use crate::secret::Wiped;
 use crate::spec::{LatticeKind, Side, Sides, Suite};
-use crate::stream::{Xof128, Xof256};
+use swoosh_base::Wiped;
+use swoosh_base::xof::{Xof128, Xof256};
 
 static OFFSET: Xof256 = Xof256::new("offset");
 static RING_CHALLENGE: Xof128 = Xof128::new("proof ring challenge");

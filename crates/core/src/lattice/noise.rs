@@ -1,9 +1,9 @@
 //! The small secret coefficients, from a key's `noise_key`.
 
-use cshake::digest::XofReader;
+use swoosh_base::xof::XofReader;
 
-use crate::secret::Wiped;
-use crate::stream::Ctr;
+use crate::keystream::Ctr;
+use swoosh_base::Wiped;
 
 /// Fills `out` with noise(`stream`): two bits of the keystream for each coefficient.
 pub(crate) fn fill(noise_key: &[u8], stream: u8, out: &mut [i8]) {

@@ -9,8 +9,8 @@ use super::table::Table;
 use crate::backend::Kernels;
 use crate::key::PublicParts;
 use crate::lattice::{self, CarryTerm, Folded, Lattice};
-use crate::secret::Wiped;
 use crate::small_field::{Fp, dot};
+use swoosh_base::Wiped;
 
 /// The equations of one key under one challenge. All of it is public.
 pub(super) struct Equations {

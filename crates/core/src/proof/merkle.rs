@@ -3,9 +3,9 @@
 use super::encoding::write_elements;
 use super::parameters::POINTS;
 use crate::backend::Kernels;
-use crate::secret::Wiped;
 use crate::small_field::Fp;
-use crate::stream::Xof128;
+use swoosh_base::Wiped;
+use swoosh_base::xof::Xof128;
 
 static LEAF: Xof128 = Xof128::new("proof leaf");
 static NODE: Xof128 = Xof128::new("proof node");
@@ -34,7 +34,7 @@ impl Leaves {
     }
 
     pub(super) fn hash(&self, kernels: impl Kernels, out: &mut [Hash]) {
-        LEAF.hash_each(kernels, out.len(), &self.messages, out.as_flattened_mut());
+        LEAF.hash_each(kernels.lanes(), out.len(), &self.messages, out.as_flattened_mut());
     }
 }
 
@@ -95,6 +95,6 @@ fn paths(indices: &[usize]) -> impl Iterator<Item = Vec<Child>> {
 
 fn parents(kernels: impl Kernels, children: &[Hash]) -> Vec<Hash> {
     let mut parents = vec![[0; 32]; children.len() / 2];
-    NODE.hash_each(kernels, parents.len(), children.as_flattened(), parents.as_flattened_mut());
+    NODE.hash_each(kernels.lanes(), parents.len(), children.as_flattened(), parents.as_flattened_mut());
     parents
 }

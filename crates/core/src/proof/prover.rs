@@ -2,7 +2,7 @@
 //!
 //! Each message is declassified as it is sent: `docs/proof.md`, "Why it reveals nothing", shows that the masks hide it.
 
-use cshake::digest::XofReader;
+use swoosh_base::xof::XofReader;
 
 use super::encoding::{Opening, Proof};
 use super::equations::{Equations, carry_digits};
@@ -15,9 +15,10 @@ use super::transcript::{Purpose, Transcript, draw};
 use crate::Entropy;
 use crate::backend::Kernels;
 use crate::key::{KeyMaterial, PublicParts};
-use crate::secret::{Wiped, declassified, declassify};
+use crate::keystream::Ctr;
 use crate::small_field::{Fp, dot};
-use crate::stream::{Ctr, Xof256};
+use swoosh_base::xof::Xof256;
+use swoosh_base::{Wiped, declassified, declassify};
 
 pub(super) static COINS: Xof256 = Xof256::new("proof coins");
 

@@ -8,8 +8,8 @@ use std::ops::{Index, IndexMut};
 use bytemuck::cast_slice_mut;
 
 use crate::backend::{Kernels, SMALL_LANES};
-use crate::secret::Aligned;
 use crate::small_field::{Fp, PRIME};
+use swoosh_base::Aligned;
 
 /// Lines of one width, wiped on drop. Each is padded with zeros to whole vectors.
 pub(super) struct Table {

@@ -12,10 +12,10 @@ use crate::key::KeyMaterial;
 use crate::lattice::Folded;
 use crate::lattice::paper::fold::LIMB_BITS;
 use crate::small_field::{Fp, dot};
-use crate::stream::Xof256;
 use crate::testing::vectors::{assert_hex, assert_starts, inputs, list, of_all_suites};
 use crate::testing::{on_each_backend, spec};
 use crate::{Sides, Suite};
+use swoosh_base::xof::Xof256;
 
 fn numbers(elements: impl IntoIterator<Item = impl std::borrow::Borrow<Fp>>) -> Vec<u32> {
     elements.into_iter().map(|element| element.borrow().0).collect()

@@ -1,15 +1,15 @@
 //! The chain of hashes h0 to h5, and the challenges drawn from it. Prover and verifier share it.
 
-use cshake::digest::XofReader;
+use swoosh_base::xof::XofReader;
 use zeroize::zeroize_bytes;
 
 use super::encoding::element_bytes;
 use super::merkle::Hash;
 use super::parameters::{DEGREE_TESTS, POINTS, QUERIES, REPETITIONS, Shape};
 use crate::Fingerprint;
-use crate::secret::declassified;
 use crate::small_field::{Fp, P};
-use crate::stream::{Xof128, Xof256};
+use swoosh_base::declassified;
+use swoosh_base::xof::{Xof128, Xof256};
 
 static STATEMENT: Xof256 = Xof256::new("proof statement");
 static ROUND_1: Xof256 = Xof256::new("proof round 1");

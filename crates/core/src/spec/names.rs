@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use swoosh_base::hex;
+
 use crate::{Error, Usage};
 
 /// Serializes a type as its `Display` text, and deserializes it with `FromStr`.
@@ -87,16 +89,14 @@ impl FromStr for Fingerprint {
     fn from_str(text: &str) -> Result<Self, Error> {
         let mut bytes = [0; 32];
         let digits: String = text.split(|c: char| c == ':' || c.is_whitespace()).collect();
-        match base16ct::mixed::decode(digits, &mut bytes).map(<[u8]>::len) {
-            Ok(32) => Ok(Self(bytes)),
-            _ => Err(Usage::Fingerprint.into()),
-        }
+        hex::decode(&digits, &mut bytes).map_err(|_| Usage::Fingerprint)?;
+        Ok(Self(bytes))
     }
 }
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&base16ct::lower::encode_string(&self.0))
+        f.pad(&hex::encode(&self.0))
     }
 }
 

@@ -8,9 +8,9 @@ pub(crate) mod vectors;
 use std::cell::Cell;
 use std::io::Write;
 
-use cshake::digest::XofReader;
+use swoosh_base::xof::XofReader;
 
-use crate::stream::Ctr;
+use crate::keystream::Ctr;
 use crate::{Backend, KeySpec, Sides, Suite};
 
 thread_local! {

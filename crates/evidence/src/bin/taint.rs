@@ -7,7 +7,7 @@
 use std::hint::black_box;
 
 use rand_core::{Infallible, TryCryptoRng, TryRng, utils};
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 use swoosh_core::{Backend, KeySpec, SecretKey, Sides, Suite};
 use swoosh_kem::{Ciphertext, Scheme};
 use swoosh_kwaay::internal::{Coins, offer_with, start_with};

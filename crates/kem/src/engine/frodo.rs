@@ -2,7 +2,7 @@
 
 use frodo_kem_rs::Algorithm;
 use rand_core::CryptoRng;
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 use zeroize::Zeroize;
 
 use super::{CHECKED, Engine, Facts};

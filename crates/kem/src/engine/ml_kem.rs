@@ -12,7 +12,7 @@ use hybrid_array::typenum::Unsigned;
 use kem::{Decapsulate, Decapsulator, Encapsulate, Generate, Kem, KeyExport, KeyInit, KeySizeUser, TryKeyInit};
 use ml_kem::ExpandedKeyEncoding;
 use rand_core::CryptoRng;
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 
 use super::{CHECKED, Engine, Facts};
 use crate::Kind;

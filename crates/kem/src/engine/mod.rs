@@ -8,7 +8,7 @@ mod sntrup;
 use std::panic::RefUnwindSafe;
 
 use rand_core::CryptoRng;
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 
 pub(crate) use self::ml_kem::MlKem;
 pub(crate) use self::smaug::Smaug;

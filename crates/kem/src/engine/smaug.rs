@@ -3,7 +3,7 @@
 use hybrid_array::typenum::Unsigned;
 use kem::{Decapsulate, Decapsulator, Encapsulate, Generate, KeyExport, KeySizeUser, TryKeyInit};
 use rand_core::CryptoRng;
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 
 use super::{CHECKED, Engine, Facts};
 use crate::Kind;

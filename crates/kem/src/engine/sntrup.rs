@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use rand_core::CryptoRng;
 use sntrup::{Ciphertext, DecapsulationKey, EncapsulationKey, SntrupKem, SntrupParams};
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 
 use super::{CHECKED, Engine, Facts};
 

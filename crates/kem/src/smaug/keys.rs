@@ -12,7 +12,7 @@ use rand_core::{CryptoRng, TryCryptoRng};
 use sha3::{Digest, Sha3_256, Sha3_512};
 use shake::{ExtendableOutput, Shake256, Update};
 use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
-use swoosh_core::internal::{Wiped, declassified, declassify, scrubbing_shallow_stack};
+use swoosh_base::{Wiped, declassified, declassify, scrubbing_shallow_stack};
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::encryption::{Message, decrypt, encrypt};

@@ -12,7 +12,7 @@ use super::{DEGREE, Poly};
 pub(super) fn inner_product<'a>(a: impl IntoIterator<Item = &'a Poly>, b: &[Poly]) -> Poly {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = swoosh_asm_x86::Avx2::detect()
-        && swoosh_core::Backend::current() != swoosh_core::Backend::Portable
+        && swoosh_base::vector_code::is_allowed()
     {
         return inner_product_over(|diagonals, vector| avx2.toeplitz(diagonals, vector), a, b);
     }

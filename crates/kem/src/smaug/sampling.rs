@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use swoosh_core::internal::{Wiped, declassified, declassify};
+use swoosh_base::{Wiped, declassified, declassify};
 
 use super::packing::{packed_len, unpack};
 use super::shake::{SHAKE128, SHAKE256, shake_each};
@@ -17,14 +17,14 @@ const ERROR_BITS: usize = 10;
 pub(super) fn matrix<P: ParameterSet>(rho: &[u8; 32]) -> Vec<Poly> {
     let positions: Vec<_> = (0..P::RANK as u8).flat_map(|i| (0..P::RANK as u8).map(move |j| [i, j])).collect();
     let len = packed_len(P::LOG_Q);
-    shake_each(SHAKE128, rho, &positions, len).chunks_exact(len).map(|entry| unpack(P::LOG_Q, entry)).collect()
+    shake_each(&SHAKE128, rho, &positions, len).chunks_exact(len).map(|entry| unpack(P::LOG_Q, entry)).collect()
 }
 
 /// s: exactly h coefficients of each polynomial are ±1.
 pub(super) fn secret<P: ParameterSet>(sigma: &[u8; 32]) -> Wiped<Poly> {
     let attempts = (0..=u8::MAX).map(|attempt| {
         let suffixes: Vec<_> = (0..P::RANK).map(|i| [(P::RANK * i) as u8, attempt]).collect();
-        shake_each(SHAKE256, sigma, &suffixes, SECRET_STREAM_LEN)
+        shake_each(&SHAKE256, sigma, &suffixes, SECRET_STREAM_LEN)
     });
     let mut s = Wiped::<Poly>::zeroed(P::RANK);
     let mut pending: Vec<_> = (0..P::RANK).collect();
@@ -79,7 +79,7 @@ fn is_biased(word: u16, t: usize) -> u8 {
 /// e: |e| is 0, 1, 2 and 3 for 191, 247, 67 and 7 of the 512 values of nine bits, and the tenth bit is the sign.
 pub(super) fn error<P: ParameterSet>(sigma: &[u8; 32]) -> Wiped<Poly> {
     let suffixes: Vec<_> = (0..P::RANK).map(|i| [(P::RANK * i) as u8]).collect();
-    let streams = shake_each(SHAKE256, sigma, &suffixes, packed_len(ERROR_BITS));
+    let streams = shake_each(&SHAKE256, sigma, &suffixes, packed_len(ERROR_BITS));
     let mut e = Wiped::<Poly>::zeroed(P::RANK);
     for (group, planes) in
         e.as_flattened_mut().as_chunks_mut::<8>().0.iter_mut().zip(streams.as_chunks::<ERROR_BITS>().0)
@@ -100,7 +100,7 @@ pub(super) fn error<P: ParameterSet>(sigma: &[u8; 32]) -> Wiped<Poly> {
 /// r: ternary, and sparse on average.
 pub(super) fn ephemeral<P: ParameterSet>(tau: &[u8; 32]) -> Wiped<Poly> {
     let suffixes: Vec<_> = (0..P::RANK as u8).map(|i| [i]).collect();
-    let streams = shake_each(SHAKE256, tau, &suffixes, packed_len(P::ETA));
+    let streams = shake_each(&SHAKE256, tau, &suffixes, packed_len(P::ETA));
     let mut r = Wiped::<Poly>::zeroed(P::RANK);
     for (poly, stream) in r.iter_mut().zip(streams.chunks_exact(packed_len(P::ETA))) {
         *poly = unpack(P::ETA, stream).map(|bits| {

@@ -1,53 +1,88 @@
-//! SHAKE of one seed under many suffixes, as many at a time as the CPU has lanes.
+//! SHAKE of one seed under many suffixes, as many at a time as the `keccak` crate has lanes on this CPU.
 
 use keccak::{Backend, BackendClosure, Keccak, ParState1600};
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
+use swoosh_base::sponge::{Lanes, Sponge, State};
 
-/// The rates, in bytes.
-pub(super) const SHAKE128: usize = 168;
-pub(super) const SHAKE256: usize = 136;
+pub(super) const SHAKE128: Sponge<168> = Sponge::SHAKE;
+pub(super) const SHAKE256: Sponge<136> = Sponge::SHAKE;
 
-/// SHAKE(`seed` ‖ suffix, `len`) for each suffix, end to end. `len` is a multiple of eight.
-pub(super) fn shake_each<const N: usize>(rate: usize, seed: &[u8; 32], suffixes: &[[u8; N]], len: usize) -> Wiped<u8> {
-    debug_assert!(len.is_multiple_of(8));
-    let mut out = Wiped::zeroed(suffixes.len() * len);
-    Keccak::new().with_backend(Batch { rate, seed, suffixes, len, out: &mut out });
-    out
-}
-
-struct Batch<'a, const N: usize> {
-    rate: usize,
-    seed: &'a [u8; 32],
-    suffixes: &'a [[u8; N]],
+/// Returns SHAKE(`seed` ‖ suffix, `len`) for each suffix, end to end.
+pub(super) fn shake_each<const RATE: usize, const N: usize>(
+    shake: &Sponge<RATE>,
+    seed: &[u8; 32],
+    suffixes: &[[u8; N]],
     len: usize,
-    out: &'a mut [u8],
+) -> Wiped<u8> {
+    let count = suffixes.len();
+    let mut messages = Wiped::zeroed(count * (32 + N));
+    for (message, suffix) in messages.chunks_exact_mut(32 + N).zip(suffixes) {
+        message[..32].copy_from_slice(seed);
+        message[32..].copy_from_slice(suffix);
+    }
+    let mut outputs = Wiped::zeroed(count * len);
+    Keccak::new().with_backend(Batch { shake, count, messages: &messages, outputs: &mut outputs });
+    outputs
 }
 
-impl<const N: usize> BackendClosure for Batch<'_, N> {
+/// The work to do once the crate has chosen its backend.
+struct Batch<'a, const RATE: usize> {
+    shake: &'a Sponge<RATE>,
+    count: usize,
+    messages: &'a [u8],
+    outputs: &'a mut [u8],
+}
+
+impl<const RATE: usize> BackendClosure for Batch<'_, RATE> {
     fn call_once<B: Backend>(self) {
-        let mut states = ParState1600::<B>::default();
-        let lanes = states.len();
-        for (suffixes, outputs) in self.suffixes.chunks(lanes).zip(self.out.chunks_mut(lanes * self.len)) {
-            for (state, suffix) in states.iter_mut().zip(suffixes) {
-                *state = padded_block(self.rate, self.seed, suffix);
-            }
-            for offset in (0..self.len).step_by(self.rate) {
-                B::get_par_f1600()(&mut states);
-                for (state, output) in states.iter().zip(outputs.chunks_mut(self.len)) {
-                    let words = output[offset..].as_chunks_mut().0.iter_mut().zip(&state[..self.rate / 8]);
-                    words.for_each(|(bytes, word)| *bytes = word.to_le_bytes());
-                }
-            }
-        }
+        let lanes = ParallelStates::<B>(Default::default());
+        self.shake.hash_each(lanes, self.count, self.messages, self.outputs);
     }
 }
 
-/// The input, SHAKE's suffix 1111, and the padding 10*1.
-fn padded_block<const N: usize>(rate: usize, seed: &[u8; 32], suffix: &[u8; N]) -> [u64; 25] {
-    const { assert!(N < 8) };
-    let mut state = [0; 25];
-    state.iter_mut().zip(seed.as_chunks().0).for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
-    state[4] = suffix.iter().rfold(0x1f, |word, &byte| word << 8 | u64::from(byte));
-    state[rate / 8 - 1] = 1 << 63;
-    state
+/// The crate's states, which lie one after the other. They are on the stack, which every operation scrubs.
+struct ParallelStates<B: Backend>(ParState1600<B>);
+
+impl<B: Backend> Lanes for ParallelStates<B> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn reset(&mut self, state: &State) {
+        self.0.fill(*state);
+    }
+
+    fn absorb(&mut self, messages: &[u8], stride: usize, len: usize) {
+        for (lane, state) in self.0.iter_mut().enumerate() {
+            let (words, rest) = messages[lane * stride..][..len].as_chunks();
+            for (word, bytes) in state.iter_mut().zip(words) {
+                *word ^= u64::from_le_bytes(*bytes);
+            }
+            for (position, &byte) in rest.iter().enumerate() {
+                state[words.len()] ^= u64::from(byte) << (8 * position);
+            }
+        }
+    }
+
+    fn xor_word(&mut self, index: usize, bits: u64) {
+        for state in self.0.iter_mut() {
+            state[index] ^= bits;
+        }
+    }
+
+    fn permute(&mut self) {
+        B::get_par_f1600()(&mut self.0);
+    }
+
+    fn squeeze(&self, outputs: &mut [u8], stride: usize, len: usize) {
+        for (lane, state) in self.0.iter().enumerate() {
+            let (words, rest) = outputs[lane * stride..][..len].as_chunks_mut();
+            for (bytes, word) in words.iter_mut().zip(state) {
+                *bytes = word.to_le_bytes();
+            }
+            for (byte, value) in rest.iter_mut().zip(state[words.len()].to_le_bytes()) {
+                *byte = value;
+            }
+        }
+    }
 }

@@ -7,6 +7,7 @@ use kem::{Ciphertext, Decapsulate, Decapsulator, Encapsulate, Generate, KeyExpor
 use rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 use sha3::{Digest, Sha3_256};
+use swoosh_base::sponge::Sponge;
 
 use super::encryption::decode;
 use super::packing::{mask, pack, packed_len, unpack};
@@ -223,16 +224,16 @@ fn the_kernel_matches_its_plain_twin() {
 
 #[test]
 fn batched_shake_matches_the_library() {
-    for (count, len) in [(1, 8), (3, 136), (4, 168), (9, 352), (16, 648)] {
-        let suffixes: Vec<_> = (0..count).map(|i| [i, 200]).collect();
-        for (rate, plain) in
-            [(SHAKE128, Shake128::digest_xof as fn(Vec<u8>, &mut [u8])), (SHAKE256, Shake256::digest_xof)]
-        {
+    fn check<const RATE: usize>(shake: &Sponge<RATE>, plain: fn(Vec<u8>, &mut [u8])) {
+        for (count, len) in [(1, 8), (2, 13), (3, 136), (4, 168), (9, 352), (16, 648)] {
+            let suffixes: Vec<_> = (0..count).map(|i| [i, 200]).collect();
             let mut expected = vec![0; suffixes.len() * len];
             for (suffix, out) in suffixes.iter().zip(expected.chunks_mut(len)) {
                 plain([&[5; 32][..], suffix].concat(), out);
             }
-            assert_eq!(shake_each(rate, &[5; 32], &suffixes, len)[..], expected);
+            assert_eq!(shake_each(shake, &[5; 32], &suffixes, len)[..], expected);
         }
     }
+    check(&SHAKE128, Shake128::digest_xof);
+    check(&SHAKE256, Shake256::digest_xof);
 }

@@ -13,7 +13,7 @@ use std::array::from_fn;
 
 use shake::XofReader;
 use subtle::{Choice, ConstantTimeEq};
-use swoosh_core::internal::{Wiped, declassified, declassify};
+use swoosh_base::{Wiped, declassified, declassify};
 use zeroize::Zeroizing;
 
 use self::arithmetic::{help_reconcile, reconcile, reduce};

@@ -18,7 +18,7 @@ fn thousands_of_seeded_exchanges_agree() {
             digest = hash("test", &[&digest, &ciphertext, &sent]);
         }
     }
-    assert_eq!(base16ct::lower::encode_string(&digest), "281c17f8a81ce867321d1b83c16434fd");
+    assert_eq!(swoosh_base::hex::encode(&digest), "281c17f8a81ce867321d1b83c16434fd");
 }
 
 #[test]

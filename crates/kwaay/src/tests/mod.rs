@@ -4,7 +4,7 @@ mod store;
 
 use std::sync::LazyLock;
 
-use swoosh_core::internal::Wiped;
+use swoosh_base::Wiped;
 use swoosh_core::{Entropy, KeySpec, PublicKey, SecretKey, Seed, Sides};
 
 use crate::frodokex::{Receiver, Sender};

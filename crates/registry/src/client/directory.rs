@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use swoosh_core::{Fingerprint, Id, PublicKey, UnprovenKey, hazmat};
+use swoosh_core::{Fingerprint, Id, PublicKey, UnprovenKey};
 
 use super::Client;
 use super::outage::Outage;
@@ -215,7 +215,7 @@ impl<'a> Directory<'a> {
         let saved = match self.client.state.key(fingerprint) {
             Ok(None) => return self.keep(self.download_key(id, fingerprint)?),
             // Only verified keys are saved, and the fingerprint is computed again.
-            Ok(Some(SavedKey::Intact(file))) => return read_saved(&file).map(hazmat::dangerously_skip_proof),
+            Ok(Some(SavedKey::Intact(file))) => return Ok(read_saved(&file)?.previously_verified(fingerprint)?),
             Ok(Some(SavedKey::Unchecked(file))) => {
                 read_saved(&file).and_then(|key| key.verify().map_err(|_| damaged_key(fingerprint)))
             }

@@ -1,6 +1,6 @@
 //! Asking a registry for its signed head.
 
-use swoosh_core::internal::fill_random;
+use swoosh_base::fill_random;
 
 use super::transport::Transport;
 use crate::log::{Checkpoint, Head, MAX_ENTRIES};
@@ -10,7 +10,7 @@ impl Transport {
     /// The head that the registry signs for a new nonce.
     pub(super) fn fresh_head(&self, registry: &Registry) -> Result<(Head, Checkpoint), Error> {
         let mut nonce = Hash::default();
-        fill_random(&mut nonce.0)?;
+        fill_random(&mut nonce.0).map_err(|_| swoosh_core::Error::Randomness)?;
         let checkpoint: Checkpoint = self.get_public(&format!("/v1/checkpoint?nonce={nonce}"))?;
         match checkpoint.verify(registry.log_key(), nonce)? {
             head if head.size > MAX_ENTRIES => Err(Lie::Oversized.into()),

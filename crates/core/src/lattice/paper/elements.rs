@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::backend::{DEGREE, ELEMENT_BYTES, Kernels};
-use crate::secret::Wiped;
+use swoosh_base::Wiped;
 
 /// The number of ring elements in a vector. Every size that depends on it is computed from here.
 pub(crate) const RANK: usize = 32;

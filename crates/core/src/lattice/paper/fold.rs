@@ -8,9 +8,9 @@ use super::{VECTOR_LEN, side_of};
 use crate::backend::{DEGREE, ELEMENT_BYTES, Kernels, LimbPair};
 use crate::field::Fq;
 use crate::lattice::{CarryTerm, Folded, ProofSizes, PublicHalf, RING_CHALLENGE, challenge_messages};
-use crate::secret::Wiped;
 use crate::small_field::P;
 use crate::spec::Side;
+use swoosh_base::Wiped;
 
 /// The limbs of a value modulo q, and so the integer equations.
 const LIMBS: usize = 16;
@@ -81,7 +81,7 @@ pub(super) fn carries(residues: &[i32]) -> Wiped<i32> {
 /// The vector ρ for the half of one side.
 fn challenge<K: Kernels>(kernels: K, h2: &[u8; 32], side: Side) -> Ntt<K> {
     let mut bytes = vec![0; VECTOR_BYTES];
-    RING_CHALLENGE.hash_each(kernels, RANK, &challenge_messages(h2, side as u8 + 1, RANK), &mut bytes);
+    RING_CHALLENGE.hash_each(kernels.lanes(), RANK, &challenge_messages(h2, side as u8 + 1, RANK), &mut bytes);
     Ntt::unpack(kernels, &bytes)
 }
 

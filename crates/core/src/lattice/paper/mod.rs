@@ -9,8 +9,8 @@ use self::matrix::Product;
 use super::{CarryTerm, Folded, Half, Lattice, OFFSET, Pair, ProofSizes, PublicHalf, SecretHalf, offset_messages};
 use crate::backend::{DEGREE, ELEMENT_BYTES, Kernels, with_kernels};
 use crate::field::{Fq, VALUE_BYTES};
-use crate::secret::Wiped;
 use crate::spec::{Side, Sides};
+use swoosh_base::Wiped;
 
 /// The coefficients of a vector.
 const VECTOR_LEN: usize = RANK * DEGREE;
@@ -119,7 +119,7 @@ fn product<K: Kernels>(kernels: K, own: &SecretHalf<'_>, peer: &PublicHalf) -> N
 pub(crate) fn offset<K: Kernels>(kernels: K, pair: &Pair) -> Coefficients<K> {
     let messages = offset_messages(pair);
     let mut bytes = [0; ELEMENT_BYTES];
-    OFFSET.hash_each(kernels, messages.len(), messages.as_flattened(), &mut bytes);
+    OFFSET.hash_each(kernels.lanes(), messages.len(), messages.as_flattened(), &mut bytes);
     Coefficients::unpack(kernels, &bytes)
 }
 

@@ -19,8 +19,8 @@ use super::{DEGREES, Ring, sampling};
 use crate::backend::{Kernels, LimbPair, PrimeKernels};
 use crate::lattice::{CarryTerm, Folded, ProofSizes};
 use crate::prime::Prime;
-use crate::secret::{Aligned, Wiped};
 use crate::small_field::P;
+use swoosh_base::{Aligned, Wiped};
 
 /// One fold modulo a 31-bit prime would let a wrong key pass with probability up to 2⁻³⁰.
 pub(crate) const FOLDS_PER_PRIME: usize = 5;

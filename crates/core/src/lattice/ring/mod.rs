@@ -17,8 +17,8 @@ use self::primes::{PRIME_COUNT, PRIMES};
 use self::residue::{Coefficient, Entry, MontgomeryEntry, ResidueRing, RootTable};
 use super::{CarryTerm, Folded, Half, KEY_BITS, Lattice, Pair, ProofSizes, PublicHalf, SecretHalf};
 use crate::backend::{Kernels, PrimeKernels, with_kernels};
-use crate::secret::{Aligned, Wiped};
 use crate::spec::{Side, Sides};
+use swoosh_base::{Aligned, Wiped};
 
 /// n, for the suites `ring-8k` and `ring-16k`.
 pub(crate) const DEGREES: [usize; 2] = [8192, 16_384];

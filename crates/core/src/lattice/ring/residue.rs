@@ -6,7 +6,7 @@ use super::primes::{NON_RESIDUES, PRIMES};
 use crate::backend::{PrimeKernels, Roots, SMALL_LANES};
 use crate::lattice::KEY_BITS;
 use crate::prime::{Factor, Prime};
-use crate::secret::Aligned;
+use swoosh_base::Aligned;
 
 /// A coefficient, below the prime.
 #[derive(Clone, Copy, Pod, Zeroable)]

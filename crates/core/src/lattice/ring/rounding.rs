@@ -16,7 +16,7 @@ use super::primes::{PRIME_COUNT, PRIMES};
 use crate::backend::PrimeKernels;
 use crate::lattice::KEY_BITS;
 use crate::prime::Factor;
-use crate::secret::Wiped;
+use swoosh_base::Wiped;
 
 /// `INVERSES[k][j]` is 1/q_j mod q_k, for j < k.
 const INVERSES: [[Factor; PRIME_COUNT]; PRIME_COUNT] = {

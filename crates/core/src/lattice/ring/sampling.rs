@@ -8,7 +8,7 @@ use super::residue::Entry;
 use crate::backend::{Kernels, PrimeKernels};
 use crate::lattice::{KEY_BITS, OFFSET, OFFSET_STREAMS, Pair, RING_CHALLENGE, challenge_messages, offset_messages};
 use crate::prime::Prime;
-use crate::stream::{Xof, Xof128};
+use swoosh_base::xof::{Xof, Xof128};
 
 static GENERATOR: Xof128 = Xof128::new("ring generator");
 
@@ -45,7 +45,7 @@ pub(super) fn offset(kernels: impl Kernels, pair: &Pair) -> KeyResidues {
 /// Sets `out` to the 31-bit values that give the entries of ρ_r modulo every prime. None is skipped.
 pub(super) fn challenge(kernels: impl Kernels, h2: &[u8; 32], r: usize, out: &mut [u32]) {
     let streams = out.len() / STREAM_LEN;
-    RING_CHALLENGE.hash_each(kernels, streams, &challenge_messages(h2, r as u8, streams), cast_slice_mut(out));
+    RING_CHALLENGE.hash_each(kernels.lanes(), streams, &challenge_messages(h2, r as u8, streams), cast_slice_mut(out));
     for word in out {
         *word = u32::from_le(*word) & LOW_31_BITS;
     }
@@ -80,7 +80,7 @@ pub(super) fn draw_from_each<const RATE: usize>(
 ) {
     for blocks in (4 * wanted).div_ceil(RATE).. {
         let mut bytes = vec![0; count * blocks * RATE];
-        xof.hash_each(kernels, count, messages, &mut bytes);
+        xof.hash_each(kernels.lanes(), count, messages, &mut bytes);
         let mut streams = bytes.chunks(blocks * RATE).enumerate();
         if streams.all(|(i, stream)| draw(i, &mut stream.as_chunks().0).is_some()) {
             return;

@@ -4,15 +4,15 @@ use std::array::from_fn;
 use std::cell::Cell;
 
 use bytemuck::{Zeroable, cast_slice};
-use cshake::digest::XofReader;
 use num_bigint::BigUint;
+use swoosh_base::xof::XofReader;
 
 use super::primes::NON_RESIDUES;
 use super::*;
 use crate::backend::Portable;
-use crate::stream::Xof128;
 use crate::testing::vectors::{RING_VECTORS, assert_sha256, assert_starts, list, secret_key};
 use crate::testing::{Rng, on_each_backend};
+use swoosh_base::xof::Xof128;
 
 fn q() -> BigUint {
     PRIMES.iter().map(|prime| BigUint::from(prime.q)).product()

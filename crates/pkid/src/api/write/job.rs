@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
 use serde::de::DeserializeOwned;
-use swoosh_core::{Fingerprint, Id, PublicKey, UnprovenKey, hazmat};
+use swoosh_core::{Fingerprint, Id, PublicKey, UnprovenKey};
 use swoosh_registry::log::{Action, Authority, Entry, KeyState, Log, Violation};
 use swoosh_registry::wire::{InviteGrant, InviteRequest, Rotation, rotation_message};
 use swoosh_registry::{Hash, Revocation, Token};
@@ -213,7 +213,7 @@ impl Job<'_> {
         verify: impl FnOnce(&PublicKey) -> std::result::Result<(), swoosh_core::Error> + Send,
     ) -> Result<()> {
         // The log admitted this fingerprint only after its proof had verified.
-        let signer = hazmat::dangerously_skip_proof(self.api.ledger.read_key(signer)?.0);
+        let signer = self.api.ledger.read_key(signer)?.0.previously_verified(signer).map_err(Refusal::internal)?;
         self.timed(|| verify(&signer)).map_err(Refusal::unauthorized)
     }
 
@@ -254,7 +254,7 @@ fn read_key(id: &Id, file: &[u8]) -> Result<UnprovenKey> {
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_str(&swoosh_os::text(body))
+    serde_json::from_str(&swoosh_base::text::decode(body))
         .map_err(|fault| Refusal::new(StatusCode::BAD_REQUEST, format!("the body is not the expected JSON: {fault}")))
 }
 

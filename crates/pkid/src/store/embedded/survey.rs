@@ -41,7 +41,7 @@ impl PlainFiles {
     pub(super) fn read(directory: &Directory) -> Result<Self> {
         directory.check_exists()?;
         let format = directory.read(FORMAT, MAX_FORMAT_LEN)?.unwrap_or_default();
-        let format = swoosh_os::text(&format).trim().parse().ok().filter(|version| *version > 0);
+        let format = swoosh_base::text::decode(&format).trim().parse().ok().filter(|version| *version > 0);
         if let Some(newer) = format.filter(|version| *version > CURRENT_FORMAT) {
             return Err(StoreError::FormatFile(newer));
         }

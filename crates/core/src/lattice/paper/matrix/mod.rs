@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::elements::{Ntt, RANK, Vector};
 use crate::backend::{ELEMENT_BYTES, KECCAK_LANES, Kernels, PerBackend, with_kernels};
 use crate::spec::Side;
-use crate::stream::Xof128;
+use swoosh_base::xof::Xof128;
 
 static MATRIX: Xof128 = Xof128::new("matrix");
 static KEPT: PerBackend = PerBackend::new();
@@ -104,7 +104,7 @@ impl<K: Kernels> Tile<K> {
         for first in (0..self.size * self.size).step_by(KECCAK_LANES) {
             let (i, j) = (top + first / self.size, left + first % self.size);
             let positions: [_; KECCAK_LANES] = std::array::from_fn(|lane| [i as u8, (j + lane) as u8]);
-            MATRIX.hash_each(kernels, KECCAK_LANES, positions.as_flattened(), &mut bytes);
+            MATRIX.hash_each(kernels.lanes(), KECCAK_LANES, positions.as_flattened(), &mut bytes);
             self.entries.unpack_at(first, &bytes);
         }
     }

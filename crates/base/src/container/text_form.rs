@@ -1,27 +1,12 @@
-//! The text form of key files: PEM, written as RFC 7468 says.
+//! Taking a binary file out of its text form.
 
-use base64ct::{Base64, Encoding};
-use swoosh_base::pem::{Fault, Reader, Stray};
 use zeroize::Zeroizing;
 
-use super::container::excerpt;
-use crate::Malformed;
+use crate::malformed::Malformed;
+use crate::pem::{Fault, Reader, Stray};
+use crate::text::excerpt;
 
-const DASHES: &str = "-----";
-
-pub(super) fn encode(label: &str, body: &[u8]) -> String {
-    // Room for everything, because growing would leave a copy of a seed behind. 48 bytes make a line.
-    let mut text = String::with_capacity(128 + 65 * body.len().div_ceil(48));
-    let mut line = Zeroizing::new([0; 64]);
-    text.extend([DASHES, "BEGIN ", label, DASHES, "\n"]);
-    for bytes in body.chunks(48) {
-        text.extend([Base64::encode(bytes, &mut *line).expect("48 bytes fit a line"), "\n"]);
-    }
-    text.extend([DASHES, "END ", label, DASHES, "\n"]);
-    text
-}
-
-/// The label and the content of the first block, which must have one of `labels`.
+/// Returns the label and the content of the first block, which must have one of `labels`.
 pub(super) fn decode(
     bytes: &[u8],
     mut labels: impl Iterator<Item = &'static str>,

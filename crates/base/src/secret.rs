@@ -8,8 +8,6 @@ use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, zeroed_slice_box};
 use subtle::ConstantTimeEq;
 use zeroize::{zeroize_bytes, zeroize_stack};
 
-use crate::Error;
-
 /// A heap buffer that is wiped on drop. It never grows and moving it moves a pointer, so it leaves no copies.
 #[derive(Clone)]
 pub struct Wiped<T: Pod>(Box<[T]>);
@@ -61,7 +59,7 @@ impl PartialEq for Wiped<u8> {
 impl Eq for Wiped<u8> {}
 
 /// A [`Wiped`] buffer that starts at a cache line, so that no vector straddles two.
-pub(crate) struct Aligned<T>(Wiped<CacheLine>, PhantomData<T>);
+pub struct Aligned<T>(Wiped<CacheLine>, PhantomData<T>);
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -69,7 +67,7 @@ struct CacheLine([u8; 64]);
 
 impl<T: Pod> Aligned<T> {
     /// `len` zeros, which must fill whole cache lines.
-    pub(crate) fn zeroed(len: usize) -> Self {
+    pub fn zeroed(len: usize) -> Self {
         let bytes = len * size_of::<T>();
         assert!(bytes.is_multiple_of(size_of::<CacheLine>()));
         Self(Wiped::zeroed(bytes / size_of::<CacheLine>()), PhantomData)
@@ -90,54 +88,6 @@ impl<T: Pod> DerefMut for Aligned<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         cast_slice_mut(&mut self.0)
     }
-}
-
-macro_rules! random_bytes {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq)]
-        pub struct $name(pub(crate) Wiped<u8>);
-
-        impl $name {
-            /// Draws the bytes from the operating system.
-            pub fn random() -> Result<Self, Error> {
-                let mut bytes = Wiped::zeroed(32);
-                fill_random(&mut bytes)?;
-                Ok(Self(bytes))
-            }
-        }
-
-        impl From<[u8; 32]> for $name {
-            fn from(mut bytes: [u8; 32]) -> Self {
-                let secret = Self(Wiped::copy_of(&bytes));
-                zeroize_bytes(&mut bytes);
-                secret
-            }
-        }
-    };
-}
-
-random_bytes! {
-    /// The 32 uniformly random secret bytes from which a key is made.
-    Seed
-}
-
-random_bytes! {
-    /// 32 fresh random bytes for one proof or signature. If they repeat, the proof repeats, which leaks nothing unless
-    /// a hardware fault strikes too.
-    Entropy
-}
-
-/// Fills `bytes` from the operating system.
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-pub fn fill_random(bytes: &mut [u8]) -> Result<(), Error> {
-    getrandom::fill(bytes).map_err(|_| Error::Randomness)
-}
-
-/// Bare WebAssembly has no operating system: its callers supply the seed and the entropy.
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-pub fn fill_random(_: &mut [u8]) -> Result<(), Error> {
-    Err(Error::Randomness)
 }
 
 /// Declares that `values`, though computed from secrets, may steer branches and addresses. Every call gives its reason.

@@ -1,16 +1,18 @@
-//! The CBOR container: tag 55799 around a flat map from text to text, bytes and numbers.
+//! The binary form: tag 55799 around a flat map from text to text, bytes and numbers.
 //!
 //! The reader never descends into a value and keeps few fields, so its stack is constant and its memory is bounded by
 //! the input. It is stricter than a derived `Deserialize`, which would take an array or a string for bytes.
 
 use std::fmt;
+use std::str::FromStr;
 
 use ciborium::tag::Required;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 use zeroize::Zeroizing;
 
-use crate::{Id, Malformed};
+use crate::malformed::Malformed;
+use crate::text::excerpt;
 
 /// RFC 8949's mark of self-described CBOR.
 const TAG: u64 = 55799;
@@ -22,11 +24,6 @@ const MAX_FIELDS: usize = 32;
 /// Whether `bytes` start with a map or with the tag, at any width. No valid UTF-8 or byte-order mark starts so.
 pub fn is_binary(bytes: &[u8]) -> bool {
     matches!(bytes, [0xa0..=0xbf, ..] | [0xd9] | [0xd9, 0xd9, ..] | [0xda | 0xdb, 0, ..])
-}
-
-/// The start of a text from a file, short enough for a message.
-pub fn excerpt(text: &str) -> String {
-    text.chars().take(40).collect()
 }
 
 /// A value to write.
@@ -121,10 +118,13 @@ impl Fields {
         }
     }
 
-    /// Takes the required field `id`. People may type capitals, but a file has one spelling.
-    pub fn id(&mut self) -> Result<Id, Malformed> {
-        let text = self.text("id")?;
-        text.parse().ok().filter(|id: &Id| id.as_str() == text).ok_or_else(|| Malformed::InvalidField("id".into()))
+    /// Takes a required text and parses it. People may type a name in several ways, but a file has one spelling.
+    pub fn name<T: FromStr + ToString>(&mut self, field: &'static str) -> Result<T, Malformed> {
+        let text = self.text(field)?;
+        match text.parse::<T>() {
+            Ok(name) if name.to_string() == text => Ok(name),
+            _ => Err(Malformed::InvalidField(field.into())),
+        }
     }
 
     /// Takes a required number.
@@ -148,9 +148,13 @@ impl Fields {
         self.bytes(name)?.as_slice().try_into().map_err(|_| Malformed::InvalidField(name.into()))
     }
 
-    /// Bytes that may be absent, and need no wiping.
+    /// Takes bytes that may be absent, and need no wiping.
     pub fn public_bytes(&mut self, name: &'static str) -> Result<Option<Vec<u8>>, Malformed> {
-        self.has(name).then(|| Ok(std::mem::take(&mut *self.bytes(name)?))).transpose()
+        if !self.has(name) {
+            return Ok(None);
+        }
+        let mut bytes = self.bytes(name)?;
+        Ok(Some(std::mem::take(&mut *bytes)))
     }
 
     /// Whether the field is present and not yet taken.
