@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, Subcommand, ValueHint};
 use swoosh_core::SecretKey;
-use swoosh_program::{Completions, Man};
+use swoosh_os::{Completions, Man};
 
 use crate::error::{Error, Result};
 use crate::input::Inputs;

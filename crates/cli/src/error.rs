@@ -9,36 +9,16 @@ mod text;
 
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
 
 use swoosh_core::{Fingerprint, Id, KeySpec, Malformed, Refusal, Sides, Suite};
 use swoosh_kem::Scheme;
-use swoosh_program::print_line;
+pub(crate) use swoosh_os::ExitStatus as Status;
+use swoosh_os::print_line;
 use swoosh_registry::Error as RegistryError;
 
 use crate::{input, output, passphrase};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
-
-/// The exit statuses that scripts rely on. Where several inputs fail, the greatest is the program's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Status {
-    System = 1,
-    Usage = 2,
-    Refused = 3,
-    NoSuchId = 4,
-    Revoked = 5,
-    Unavailable = 6,
-    Lie = 7,
-    /// What a shell shows for death by SIGPIPE, 128 + 13.
-    ClosedPipe = 141,
-}
-
-impl From<Status> for ExitCode {
-    fn from(status: Status) -> Self {
-        Self::from(status as u8)
-    }
-}
 
 /// Why a command failed. Names are kept as the user gave them, and escaped when a line is printed.
 #[derive(Debug, thiserror::Error)]

@@ -19,7 +19,8 @@ use std::env;
 use std::process::ExitCode;
 
 use clap::Parser;
-use swoosh_program::{BACKEND_VARIABLE, quote_safely, select_backend, variable};
+use swoosh_core::Backend;
+use swoosh_os::{BACKEND_VARIABLE, parse_variable, quote_safely, variable};
 
 use crate::commands::Command;
 use crate::error::{Error, Result};
@@ -81,6 +82,11 @@ fn run() -> Result<()> {
     };
     select_backend().map_err(|cause| Error::about(BACKEND_VARIABLE, cause))?;
     cli.command.run()
+}
+
+/// Selects the backend that the environment names, if it names one.
+fn select_backend() -> std::result::Result<(), swoosh_core::Error> {
+    parse_variable(BACKEND_VARIABLE)?.map_or(Ok(()), Backend::select)
 }
 
 /// Tells the user of `--key "$(cat alice.key)"` what went wrong. Keeping secrets out of messages does not rest on this,

@@ -8,11 +8,11 @@ use std::fs::File;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use swoosh_os::json_line;
 use swoosh_os::{OutputTarget, Sink, Which, quote_path};
-pub(crate) use swoosh_os::{STDOUT, printable};
-use swoosh_program::json_line;
+pub(crate) use swoosh_os::{STDOUT, enlarge_pipe, printable};
 
-pub(crate) use self::bulk::{Bulk, enlarge_pipe};
+pub(crate) use self::bulk::Bulk;
 pub(crate) use self::key_files::KeyFiles;
 pub(crate) use self::secret::Format;
 use crate::error::{Error, Result};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use swoosh_core::{SecretKey, Suite};
-use swoosh_program::duration;
+use swoosh_os::duration;
 use swoosh_registry::{Client, Directory, Registry};
 
 use crate::error::{Error, Result, note, warn};

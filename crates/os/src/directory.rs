@@ -11,6 +11,10 @@ use crate::interrupt::{Unfinished, uninterrupted};
 
 /// Makes a directory and its missing parents with mode 0700, durably. One that exists is left as it is.
 pub fn create_private_directory(path: &Path) -> io::Result<()> {
+    // The empty path is the current directory, which `absolute` would refuse.
+    if path.as_os_str().is_empty() {
+        return Ok(());
+    }
     let path = path::absolute(path)?;
     let missing = missing_ancestors(&path);
     DirBuilder::new().recursive(true).mode(0o700).create(&path)?;

@@ -1,36 +1,44 @@
 //! What the swoosh programs ask of the operating system. It is internal, and has no stable interface.
+//!
+//! - To write a result, find its [`Destination`], open it, and commit the [`Output`]. A file that must be a file, such
+//!   as a program's own state, is a [`StagedFile`]. Either appears whole or not at all.
+//! - [`create_private_directory`] makes a directory that only its owner can enter.
+//! - [`Unfinished`] undoes work that an error or a signal cuts short.
+//! - [`print_line`] writes a message, [`quote_path`] names a file in one, and [`ExitStatus`] ends the program.
+//!
+//! The feature `command-line` adds what only a program needs, so that a library does not build the argument parser.
 
+#[cfg(feature = "command-line")]
+mod command_line;
 mod directory;
+mod environment;
+mod exit_status;
 mod exposed;
+mod input;
 mod interrupt;
 mod output;
+mod pipe;
 mod quoting;
+mod sink;
 mod staged;
 mod temporary;
 mod terminal;
 mod threads;
 mod unnamed;
 
-use std::fs::File;
-use std::io::{self, Read};
-
+#[cfg(feature = "command-line")]
+pub use command_line::{Completions, Man, duration, json_line, quote_safely};
 pub use directory::{UnfinishedDirectory, create_private_directory, sync_directory};
+pub use environment::{BACKEND_VARIABLE, parse_variable, variable};
+pub use exit_status::ExitStatus;
 pub use exposed::warn_of_exposed_secrets;
+pub use input::read_bounded;
 pub use interrupt::{Unfinished, clean_up_on_signals, uninterrupted};
-pub use output::{FileIdentity, OutputTarget, STDOUT, Sink};
-pub use quoting::{NOT_SHOWN, may_be_quoted, printable, quote_path};
-pub use staged::{StagedFile, Which};
+pub use output::{Destination, Output, WriteError, output_name};
+pub use pipe::enlarge_pipe;
+pub use quoting::{NOT_SHOWN, may_be_quoted, print_line, printable, quote_path};
+pub use sink::{FileIdentity, OutputTarget, STDOUT, Sink};
+pub use staged::{PUBLIC_MODE, SECRET_MODE, StagedFile, Which};
 pub use temporary::STAGED_PREFIX;
 pub use terminal::Terminal;
 pub use threads::check_room_for_threads;
-use zeroize::Zeroizing;
-
-/// Reads at most one byte more than `limit`, which tells the caller that the input is too large.
-pub fn read_bounded(file: File, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
-    let metadata = file.metadata()?;
-    // A buffer that grows leaves unwiped copies behind, so it starts large enough.
-    let expected = if metadata.is_file() { metadata.len().min(limit as u64) as usize } else { limit };
-    let mut bytes = Zeroizing::new(Vec::with_capacity(expected + 1));
-    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}

@@ -6,6 +6,7 @@
 
 use std::env;
 use std::ffi::OsStr;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,12 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// Writes one line to standard error, made [`printable`].
+pub fn print_line(line: &str) {
+    // If standard error fails there is nowhere left to say so, and the exit status still tells the outcome.
+    let _ = io::stderr().write_all((printable(line) + "\n").as_bytes());
 }
 
 /// Whether a word that names nothing is short enough to be shown. A URL never is, because it may have a password.

@@ -11,6 +11,12 @@ use crate::interrupt::uninterrupted;
 use crate::temporary::TemporaryName;
 use crate::{exposed, unnamed};
 
+/// The mode of a file that only its owner may read.
+pub const SECRET_MODE: u32 = 0o600;
+
+/// The mode of a file whose access the umask decides.
+pub const PUBLIC_MODE: u32 = 0o666;
+
 /// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
 pub struct StagedFile {
     file: File,

@@ -10,7 +10,7 @@ use std::net::SocketAddr;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use swoosh_core::{Id, Suite};
-use swoosh_program::{Completions, Man};
+use swoosh_os::{Completions, Man};
 
 use crate::config::Config;
 use crate::error::{Error, Result, note};

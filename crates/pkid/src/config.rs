@@ -187,7 +187,7 @@ impl Default for Limits {
 impl<'de> Deserialize<'de> for Timeout {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // A time in months is refused, so it needs no warning.
-        match String::deserialize(deserializer).map(|text| swoosh_program::duration::parse(&text, |_| ())) {
+        match String::deserialize(deserializer).map(|text| swoosh_os::duration::parse(&text, |_| ())) {
             Ok(Ok(time)) if !time.is_zero() && time <= Duration::from_hours(24) => Ok(Self(time)),
             _ => Err(de::Error::custom("a timeout is written like \"500ms\" or \"10s\", above zero and up to a day")),
         }

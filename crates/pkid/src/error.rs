@@ -4,8 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use swoosh_os::quote_path;
-use swoosh_program::print_line;
+use swoosh_os::{print_line, quote_path};
 
 use crate::store::StoreError;
 

@@ -28,7 +28,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use clap::Parser;
-use swoosh_program::quote_safely;
+use swoosh_os::quote_safely;
 
 use crate::error::{Error, Result};
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use swoosh_core::{Entropy, Id, KeySpec, PublicKey, SecretKey, Sides, Suite};
-use swoosh_program::variable;
+use swoosh_os::variable;
 
 use crate::SUITE_VARIABLE;
 use crate::error::{Error, Result, note};

@@ -1,7 +1,5 @@
 //! `swoosh register`
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use swoosh_core::Id;
@@ -85,7 +83,7 @@ fn remember(registry: &Registry) {
 
 fn save(registry: &Registry, path: &Path) -> Result<()> {
     if let Some(directory) = path.parent() {
-        DirBuilder::new().recursive(true).mode(0o700).create(directory).map_err(|cause| Error::write(path, cause))?;
+        swoosh_os::create_private_directory(directory).map_err(|cause| Error::write(path, cause))?;
     }
     let policy = Policy { access: Access::Public, content: Content::Text, replace: Replace::Nothing };
     let mut output = Output::open(path, policy, &Inputs::none())?;

@@ -1,9 +1,8 @@
 //! An output that takes long enough to be interrupted.
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 
-use swoosh_os::Sink;
+use swoosh_os::{Sink, enlarge_pipe};
 
 use super::Output;
 use crate::error::{Error, Result};
@@ -43,13 +42,3 @@ impl Write for Bulk {
         Ok(())
     }
 }
-
-/// A pipe holds 64 KiB, less than one sealed chunk, so its two ends would wait for each other at every chunk.
-#[cfg(target_os = "linux")]
-pub(crate) fn enlarge_pipe(stream: &File) {
-    // 1 MiB is what Linux grants any user by default. A refusal, or a stream that is no pipe, costs only speed.
-    let _ = rustix::pipe::fcntl_setpipe_size(stream, 1 << 20);
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn enlarge_pipe(_: &File) {}

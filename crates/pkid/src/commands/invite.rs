@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use swoosh_core::Id;
-use swoosh_program::duration;
+use swoosh_os::duration;
 
 use crate::api::{MAX_INVITE_TTL, MAX_INVITES};
 use crate::destination::Destination;

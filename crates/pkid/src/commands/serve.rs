@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use swoosh_core::Backend;
-use swoosh_program::{BACKEND_VARIABLE, select_backend};
+use swoosh_os::{BACKEND_VARIABLE, parse_variable};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
@@ -51,7 +51,9 @@ pub(super) struct Serve {
 
 impl Serve {
     pub(super) fn run(self) -> Result<()> {
-        select_backend().map_err(|fault| Error::Usage(format!("{BACKEND_VARIABLE}: {fault}")))?;
+        parse_variable(BACKEND_VARIABLE)
+            .and_then(|backend| backend.map_or(Ok(()), swoosh_core::Backend::select))
+            .map_err(|fault| Error::Usage(format!("{BACKEND_VARIABLE}: {fault}")))?;
         let logger = tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(self.log_level);
         logger.log_internal_errors(false).with_target(false).init();
         // The allocator's huge pages would cost every thread megabytes. If the kernel refuses, so be it.

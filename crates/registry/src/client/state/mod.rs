@@ -11,13 +11,13 @@ mod records;
 mod sql;
 mod version_1;
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use swoosh_core::Fingerprint;
+use swoosh_os::create_private_directory;
 
 pub(super) use self::confirmation::Confirmation;
 use self::database::Database;
@@ -44,7 +44,7 @@ enum Confirmed {
 impl State {
     /// `timeout` bounds each wait for another process.
     pub(super) fn open(directory: &Path, identity: Hash, timeout: Duration) -> Result<Self, Error> {
-        DirBuilder::new().recursive(true).mode(0o700).create(directory).map_err(Error::Unwritable)?;
+        create_private_directory(directory).map_err(Error::Unwritable)?;
         // SQLite would open a read-only directory without a word, and fail at the first change.
         tempfile::tempfile_in(directory).map_err(Error::Unwritable)?;
         let path = confirmation::path(directory, identity);

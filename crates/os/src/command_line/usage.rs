@@ -3,7 +3,8 @@
 use std::error::Error as _;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use swoosh_os::{NOT_SHOWN, may_be_quoted, printable};
+
+use crate::quoting::{NOT_SHOWN, may_be_quoted, printable};
 
 /// Escapes the word that a usage error quotes, or hides it if it is long enough to be a secret.
 ///

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use clap::{Command, ValueHint};
 use clap_mangen::roff::{Roff, roman};
-use swoosh_os::StagedFile;
+
+use crate::staged::{PUBLIC_MODE, StagedFile};
 
 /// Write the man pages of this program and of each of its commands
 #[derive(clap::Args)]
@@ -41,7 +42,7 @@ impl Man {
         page.render(&mut text)?;
         closing_sections(command).to_writer(&mut text)?;
 
-        let file = StagedFile::new(&self.out_dir.join(page.get_filename()), 0o666, true)?;
+        let file = StagedFile::new(&self.out_dir.join(page.get_filename()), PUBLIC_MODE, true)?;
         file.file().write_all(&text)?;
         file.commit()?;
         command
