@@ -1,13 +1,10 @@
 //! The key exchange itself.
 
-use subtle::ConstantTimeEq;
-use x25519_dalek::StaticSecret;
-
 use crate::lattice::{self, Pair};
 use crate::spec::Side;
-use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage};
+use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage, limits, x25519};
 use swoosh_base::xof::Xof256;
-use swoosh_base::{Wiped, declassified, scrubbing_shallow_stack};
+use swoosh_base::{Wiped, scrubbing_shallow_stack};
 
 static FILE_KEY: Xof256 = Xof256::new("file key");
 static DERIVE: Xof256 = Xof256::new("derive");
@@ -25,7 +22,7 @@ impl SecretKey {
         let peer_half = peer.half(lattice.half_for(side.other())).expect("the peer has the side that it plays");
         scrubbing_shallow_stack(|| {
             let x_shared = match self.material.x25519().zip(peer.x25519) {
-                Some((secret, point)) => x25519(&secret, point)?,
+                Some((secret, point)) => x25519::shared_value(&secret, point)?,
                 None => Wiped::zeroed(0),
             };
             let k = lattice.shared_key(own_half, peer_half, &pair);
@@ -64,9 +61,9 @@ pub struct DerivedKey(pub(crate) Wiped<u8>);
 
 impl DerivedKey {
     /// The length of the shortest key, in bytes.
-    pub const MIN_LEN: usize = 16;
+    pub const MIN_LEN: usize = limits::MIN_DERIVED_KEY_LEN;
     /// The length of the longest key, in bytes.
-    pub const MAX_LEN: usize = 1024;
+    pub const MAX_LEN: usize = limits::MAX_DERIVED_KEY_LEN;
     /// The length that the command line derives unless told otherwise.
     pub const DEFAULT_LEN: usize = 32;
 
@@ -96,14 +93,4 @@ fn pair(side: Side, own: Fingerprint, peer: Fingerprint) -> Pair {
         Side::Left => [*own.as_bytes(), *peer.as_bytes()],
         Side::Right => [*peer.as_bytes(), *own.as_bytes()],
     }
-}
-
-/// X25519, refusing the all-zero result.
-pub(crate) fn x25519(secret: &StaticSecret, point: [u8; 32]) -> Result<Wiped<u8>, Refusal> {
-    let shared = secret.diffie_hellman(&point.into());
-    // The result is zero exactly if the public point has low order.
-    if declassified(shared.as_bytes().ct_eq(&[0; 32]).unwrap_u8()) == 1 {
-        return Err(Refusal::LowOrderX25519);
-    }
-    Ok(Wiped::copy_of(shared.as_bytes()))
 }

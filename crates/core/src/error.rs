@@ -2,7 +2,8 @@
 
 use swoosh_base::Malformed;
 
-use crate::{Backend, DerivedKey, Id, SealedKey};
+use crate::backend_name::Backend;
+use crate::limits::{MAX_DERIVED_KEY_LEN, MAX_ID_LEN, MAX_PASSPHRASE_LEN, MIN_DERIVED_KEY_LEN};
 
 /// Any failure of this crate.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,7 +69,7 @@ pub enum ProofCheck {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Usage {
-    #[error("an id has 1 to {} characters", Id::MAX_LEN)]
+    #[error("an id has 1 to {MAX_ID_LEN} characters")]
     IdLength,
     #[error("an id cannot contain {}; it is made of a-z, 0-9 and . _ @ + -", unmistakable(*.0))]
     IdCharacter(char),
@@ -84,9 +85,9 @@ pub enum Usage {
     UnknownBackend,
     #[error("this CPU lacks the instructions of the {0} backend")]
     UnavailableBackend(Backend),
-    #[error("a passphrase has 1 to {} bytes", SealedKey::MAX_PASSPHRASE_LEN)]
+    #[error("a passphrase has 1 to {MAX_PASSPHRASE_LEN} bytes")]
     PassphraseLength,
-    #[error("a derived key has {min} to {max} bytes, not {0}", min = DerivedKey::MIN_LEN, max = DerivedKey::MAX_LEN)]
+    #[error("a derived key has {MIN_DERIVED_KEY_LEN} to {MAX_DERIVED_KEY_LEN} bytes, not {0}")]
     KeyLength(usize),
 }
 

@@ -28,6 +28,7 @@
 //! on a stack of 256 KiB, and on the fastest [`Backend`] that the CPU has.
 
 mod backend;
+mod backend_name;
 mod derive;
 mod error;
 mod field;
@@ -38,6 +39,8 @@ pub mod internal;
 mod key;
 mod keystream;
 mod lattice;
+mod limits;
+mod material;
 mod prime;
 mod proof;
 mod randomness;
@@ -45,8 +48,9 @@ mod small_field;
 mod spec;
 #[cfg(test)]
 mod testing;
+mod x25519;
 
-pub use backend::Backend;
+pub use backend_name::Backend;
 pub use derive::{DerivedKey, SharedSecret};
 pub use error::{Error, ProofCheck, Refusal, Usage};
 pub use file::{KeyFile, SealedKey};

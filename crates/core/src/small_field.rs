@@ -81,6 +81,20 @@ pub(crate) fn dot(a: &[Fp], b: &[Fp]) -> Fp {
     Fp::reduce_split(high, low)
 }
 
+/// Writes `elements` to `out`, each as a little-endian `u32`.
+pub(crate) fn write_elements(out: &mut [u8], elements: &[Fp]) {
+    for (word, element) in out.as_chunks_mut().0.iter_mut().zip(elements) {
+        *word = element.0.to_le_bytes();
+    }
+}
+
+/// Returns the bytes that [`write_elements`] writes.
+pub(crate) fn element_bytes(elements: &[Fp]) -> Vec<u8> {
+    let mut bytes = vec![0; 4 * elements.len()];
+    write_elements(&mut bytes, elements);
+    bytes
+}
+
 impl Add for Fp {
     type Output = Self;
 

@@ -1,10 +1,8 @@
 //! What can go wrong. No message quotes a secret.
 
-use std::fmt;
-
 use swoosh_base::Malformed;
 
-use crate::Scheme;
+use crate::{Kind, Scheme};
 
 /// Any failure of this crate.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,23 +29,4 @@ pub enum Error {
     OtherScheme { key: Scheme, ciphertext: Scheme },
     #[error("the system's random number generator is not available")]
     Randomness,
-}
-
-/// The three things that a KEM stores or sends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it")]
-pub enum Kind {
-    SecretKey,
-    PublicKey,
-    Ciphertext,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::SecretKey => "secret key",
-            Self::PublicKey => "public key",
-            Self::Ciphertext => "ciphertext",
-        })
-    }
 }

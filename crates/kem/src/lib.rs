@@ -22,14 +22,17 @@ mod engine;
 mod error;
 mod file;
 mod keys;
+mod kind;
+mod names;
 mod scheme;
 pub mod smaug;
 
-pub use error::{Error, Kind};
+pub use error::Error;
 pub use file::KemFile;
 /// The traits that [`smaug`] implements.
 pub use kem;
 pub use keys::{Ciphertext, PublicKey, SecretKey, SharedSecret};
+pub use kind::Kind;
 /// The traits of the generators that the functions ending in `_with` take.
 pub use rand_core;
 pub use scheme::Scheme;

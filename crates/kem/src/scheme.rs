@@ -1,17 +1,15 @@
-//! The schemes on offer, and those that are refused.
+//! The schemes on offer.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::str::FromStr;
 
 use frodo_kem_rs::Algorithm as Frodo;
 use ml_kem::{MlKem512, MlKem768, MlKem1024};
 use sntrup::{Sntrup653Params, Sntrup761Params, Sntrup857Params, Sntrup953Params, Sntrup1013Params, Sntrup1277Params};
-use swoosh_base::text::excerpt;
 
+use crate::Kind;
 use crate::engine::{Engine, MlKem, Smaug, Sntrup};
 use crate::smaug::{T128, T192, T256, Timer};
-use crate::{Error, Kind};
 
 /// A KEM with one choice of parameters. Get one as a constant, or by parsing its name.
 ///
@@ -22,16 +20,6 @@ pub struct Scheme {
     category: u8,
     pub(crate) engine: &'static dyn Engine,
 }
-
-/// How the names of the refused schemes start, their proper name, and the reason.
-const REFUSED: [(&[&str], &str, &str); 2] = [
-    (&["sidh", "sike"], "SIDH (SIKE)", "it was broken in 2022, and its keys can be recovered on a laptop"),
-    (
-        &["classicmceliece", "mceliece"],
-        "Classic McEliece",
-        "estimates for recovering its keys are below NIST category 1 (ePrint 2026/1630 and 2026/1984)",
-    ),
-];
 
 impl Scheme {
     /// ML-KEM-512 of FIPS 203.
@@ -133,22 +121,6 @@ impl Scheme {
     /// The length of a shared secret, in bytes.
     pub fn shared_secret_len(self) -> usize {
         self.engine.facts().shared_secret_len
-    }
-}
-
-impl FromStr for Scheme {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let plain = |name: &str| name.replace(['-', '_', ' '], "").to_ascii_lowercase();
-        let wanted = plain(name);
-        if let Some(&(_, name, reason)) =
-            REFUSED.iter().find(|(starts, ..)| starts.iter().any(|start| wanted.starts_with(start)))
-        {
-            return Err(Error::UnsafeScheme { name, reason });
-        }
-        let found = Self::ALL.iter().find(|scheme| plain(scheme.name) == wanted);
-        found.copied().ok_or_else(|| Error::UnknownScheme(excerpt(name)))
     }
 }
 

@@ -7,10 +7,11 @@ mod keccak;
 mod lanes;
 mod ntt;
 mod poly;
+mod twiddles;
 mod vector;
 
-pub use ntt::Twiddles;
 pub use poly::Poly;
+pub use twiddles::Twiddles;
 
 use crate::Avx512;
 

@@ -3,45 +3,12 @@
 //! They have Pease's constant geometry. Every layer pairs slot i with slot i + 64 and interleaves the results, which
 //! rotates the seven index bits by one. So no butterfly lies within a vector, and seven layers restore the order.
 
-use std::array::from_fn;
-
 use bytemuck::{Zeroable, bytes_of_mut};
 use zeroize::zeroize_bytes;
 
-use super::field::Lanes;
 use super::poly::Poly;
+use super::twiddles::Twiddles;
 use super::vector::{deinterleave, interleave};
-
-/// The NTT's constants in lanes.
-pub struct Twiddles {
-    /// In layer l, butterfly i belongs to block i mod 2ˡ.
-    forward: [[Lanes; 8]; 7],
-    inverse: [[Lanes; 8]; 7],
-    scale: Lanes,
-    pub(super) slots: [Lanes; 16],
-}
-
-impl Twiddles {
-    /// Takes values below q in little-endian words: the twiddle of block b of layer l at index 2ˡ + b and its inverse,
-    /// divided by 128 in layer 0; the value of X² in each slot; and 1/128.
-    pub fn new(
-        forward: &[[u64; 4]; 128],
-        inverse: &[[u64; 4]; 128],
-        slots: &[[u64; 4]; 128],
-        scale: [u64; 4],
-    ) -> Box<Self> {
-        let by_layer = |roots: &[[u64; 4]; 128]| {
-            let root = |layer: usize, butterfly: usize| roots[(1 << layer) + butterfly % (1 << layer)];
-            from_fn(|layer| from_fn(|group| Lanes::from_words(from_fn(|lane| root(layer, 8 * group + lane)))))
-        };
-        Box::new(Self {
-            forward: by_layer(forward),
-            inverse: by_layer(inverse),
-            scale: Lanes::from_words([scale; 8]),
-            slots: from_fn(|group| Lanes::from_words(slots.as_chunks().0[group])),
-        })
-    }
-}
 
 /// Limbs start below 2⁴⁴ and grow by less than 2⁴⁶ a layer, so they stay below 2⁴⁹ without carries.
 #[target_feature(enable = "avx512f")]

@@ -5,7 +5,7 @@ use std::arch::x86_64::{_mm512_or_si512 as or, *};
 use bytemuck::{Pod, Zeroable, cast};
 
 use super::field::{LIMB_BITS, Lanes, Product, TOP_BITS};
-use super::ntt::Twiddles;
+use super::twiddles::Twiddles;
 use super::vector::{deinterleave, load_transposed, low_bits, shl, shr, splat, store_transposed};
 
 /// The bytes of a slot: two values of 27 bytes.

@@ -2,6 +2,7 @@
 
 mod choice;
 mod lanes;
+mod per_backend;
 mod portable;
 mod portable_primes;
 mod prime_kernels;
@@ -18,12 +19,13 @@ mod x86_primes;
 
 use bytemuck::Pod;
 
-pub use choice::Backend;
-pub(crate) use choice::{PerBackend, with_kernels};
+pub(crate) use choice::with_kernels;
 use lanes::KeccakLanes;
+pub(crate) use per_backend::PerBackend;
 pub(crate) use portable::Portable;
 pub(crate) use prime_kernels::{LimbPair, PrimeKernels, Roots, SMALL_LANES};
 
+use crate::Backend;
 use crate::field::VALUE_BYTES;
 
 /// The coefficients of an element of the paper's ring.

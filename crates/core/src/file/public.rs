@@ -1,8 +1,8 @@
 //! The file of a public key.
 
 use super::{FORMATS, PUBLIC, open, read_suite_and_id};
-use crate::key::PublicParts;
 use crate::lattice::{self, Half, Lattice};
+use crate::material::PublicParts;
 use crate::{Error, KeySpec, Malformed, PublicKey, Sides, UnprovenKey};
 use swoosh_base::container::{Fields, Item};
 

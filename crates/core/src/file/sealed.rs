@@ -6,8 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use super::{SEALED, read_spec, spec_fields};
-use crate::key::KeyMaterial;
-use crate::{Error, Fingerprint, Id, KeySpec, Malformed, Refusal, SecretKey, Usage};
+use crate::material::KeyMaterial;
+use crate::{Error, Fingerprint, Id, KeySpec, Malformed, Refusal, SecretKey, Usage, limits};
 use swoosh_base::container::{Fields, Item};
 use swoosh_base::{fill_random, scrubbing_stack};
 
@@ -49,7 +49,7 @@ impl SecretKey {
 
 impl SealedKey {
     /// The length of the longest passphrase, in bytes.
-    pub const MAX_PASSPHRASE_LEN: usize = 1024;
+    pub const MAX_PASSPHRASE_LEN: usize = limits::MAX_PASSPHRASE_LEN;
 
     /// Decrypts the key. Passphrases are compared in Unicode's form NFC, so it does not matter how an accent was typed.
     pub fn open(&self, passphrase: &str) -> Result<SecretKey, Error> {

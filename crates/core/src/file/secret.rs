@@ -4,7 +4,7 @@ use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
 
 use super::{FORMATS, SEALED, SECRET, open, read_spec, spec_fields};
-use crate::key::KeyMaterial;
+use crate::material::KeyMaterial;
 use crate::{Error, Malformed, SecretKey};
 use swoosh_base::container::{Fields, Item};
 use swoosh_base::xof::Xof256;

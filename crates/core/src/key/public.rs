@@ -3,14 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::backend::{Kernels, with_kernels};
-use crate::lattice::{self, Half, PublicHalf};
+use crate::backend::with_kernels;
+use crate::material::PublicParts;
 use crate::proof::{self, Purpose};
-use crate::{Error, Fingerprint, Id, KeySpec, Refusal, derive};
-use swoosh_base::xof::Xof256;
-
-static KEY_CHUNK: Xof256 = Xof256::new("key chunk");
-static FINGERPRINT: Xof256 = Xof256::new("fingerprint");
+use crate::{Error, Fingerprint, Id, KeySpec, Refusal, x25519};
 
 /// A well-formed public key that nothing vouches for yet. [`verify`](Self::verify) it to use it.
 #[derive(Clone)]
@@ -30,8 +26,7 @@ impl UnprovenKey {
     pub fn verify(self) -> Result<PublicKey, Error> {
         let proof = self.proof().ok_or(Refusal::MissingProof)?;
         if let Some(point) = self.parts.x25519 {
-            // Clamping makes every scalar a multiple of the cofactor, so any one of them exposes a low order.
-            derive::x25519(&[0; 32].into(), point)?;
+            x25519::check_order(point)?;
         }
         with_kernels!(|kernels| proof::verify(kernels, &self.parts, Purpose::Key, proof)).map_err(Refusal::Proof)?;
         Ok(PublicKey(self))
@@ -86,7 +81,7 @@ impl UnprovenKey {
 
 impl fmt::Debug for UnprovenKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.parts.describe("UnprovenKey", f)
+        describe("UnprovenKey", &self.parts, f)
     }
 }
 
@@ -144,40 +139,11 @@ impl Eq for PublicKey {}
 
 impl fmt::Debug for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.parts.describe("PublicKey", f)
+        describe("PublicKey", &self.0.parts, f)
     }
 }
 
-/// A public key without its proof.
-pub(crate) struct PublicParts {
-    pub(crate) spec: KeySpec,
-    /// In the order of the file.
-    pub(crate) halves: Vec<PublicHalf>,
-    pub(crate) x25519: Option<[u8; 32]>,
-    pub(crate) fingerprint: Fingerprint,
-}
-
-impl PublicParts {
-    /// Takes the bytes of each half that `spec` calls for, and computes the fingerprint.
-    pub(crate) fn new(spec: KeySpec, halves: Vec<Vec<u8>>, x25519: Option<[u8; 32]>) -> Self {
-        let lattice = lattice::of(spec.suite());
-        let chunks_in_half = lattice.half_bytes() / lattice.chunk_bytes();
-        let mut hashes = vec![0; 32 * chunks_in_half * halves.len()];
-        for (half, hashes) in halves.iter().zip(hashes.chunks_mut(32 * chunks_in_half)) {
-            with_kernels!(|kernels| KEY_CHUNK.hash_each(kernels.lanes(), chunks_in_half, half, hashes));
-        }
-        let fingerprint = FINGERPRINT.hash(&[&spec.header(), x25519.as_slice().as_flattened(), &hashes]).into();
-
-        let named = lattice.halves(spec.sides()).iter().zip(halves);
-        let halves = named.map(|(&half, bytes)| PublicHalf::new(half, bytes)).collect();
-        Self { spec, halves, x25519, fingerprint }
-    }
-
-    pub(crate) fn half(&self, half: Half) -> Option<&PublicHalf> {
-        self.halves.iter().find(|present| present.half == half)
-    }
-
-    fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct(name).field("spec", &self.spec).field("fingerprint", &self.fingerprint).finish_non_exhaustive()
-    }
+/// Writes the `Debug` form of a public key, which leaves out its large values.
+fn describe(type_name: &str, key: &PublicParts, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    f.debug_struct(type_name).field("spec", &key.spec).field("fingerprint", &key.fingerprint).finish_non_exhaustive()
 }

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{KeyMaterial, PublicKey, PublicParts, UnprovenKey};
+use super::{PublicKey, UnprovenKey};
 use crate::backend::{PerBackend, with_kernels};
 use crate::lattice::{self, Half, SecretHalf};
+use crate::material::{KeyMaterial, PublicParts};
 use crate::proof::{self, Purpose};
 use crate::{Entropy, Error, Fingerprint, Id, KeySpec, Seed};
 use swoosh_base::scrubbing_stack;
@@ -131,10 +132,6 @@ impl PartialEq for SecretKey {
 impl Eq for SecretKey {}
 
 impl KeyMaterial {
-    pub(crate) fn passive_parts(&self) -> PublicParts {
-        scrubbing_stack(|| self.public_parts(&self.witness()))
-    }
-
     fn proven_key(&self, entropy: &Entropy) -> PublicKey {
         let (parts, proof) = self.prove(Purpose::Key, entropy);
         PublicKey(UnprovenKey::new(parts, Some(proof)))

@@ -2,7 +2,7 @@
 
 use super::merkle::{Hash, Salt};
 use super::parameters::{DEGREE_TESTS, PACKING, QUERIES, QUOTIENT_LEN, REPETITIONS, ROW_LEN, Shape};
-use crate::small_field::{Fp, P};
+use crate::small_field::{Fp, P, element_bytes};
 
 const VERSION: u8 = 1;
 
@@ -74,16 +74,4 @@ impl Reader<'_> {
         let elements: Vec<_> = words.iter().map(|word| Fp(u32::from_le_bytes(*word))).collect();
         elements.iter().all(|element| element.0 < P).then_some(elements)
     }
-}
-
-pub(super) fn write_elements(out: &mut [u8], elements: &[Fp]) {
-    for (word, element) in out.as_chunks_mut().0.iter_mut().zip(elements) {
-        *word = element.0.to_le_bytes();
-    }
-}
-
-pub(super) fn element_bytes(elements: &[Fp]) -> Vec<u8> {
-    let mut bytes = vec![0; 4 * elements.len()];
-    write_elements(&mut bytes, elements);
-    bytes
 }

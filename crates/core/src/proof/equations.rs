@@ -7,8 +7,8 @@ use std::array::from_fn;
 use super::parameters::{PACKING, REPETITIONS, Shape};
 use super::table::Table;
 use crate::backend::Kernels;
-use crate::key::PublicParts;
 use crate::lattice::{self, CarryTerm, Folded, Lattice};
+use crate::material::PublicParts;
 use crate::small_field::{Fp, dot};
 use swoosh_base::Wiped;
 

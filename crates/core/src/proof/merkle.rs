@@ -1,9 +1,8 @@
 //! The commitment to the columns: salted leaves under a binary tree.
 
-use super::encoding::write_elements;
 use super::parameters::POINTS;
 use crate::backend::Kernels;
-use crate::small_field::Fp;
+use crate::small_field::{Fp, write_elements};
 use swoosh_base::Wiped;
 use swoosh_base::xof::Xof128;
 

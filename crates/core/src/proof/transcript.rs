@@ -3,11 +3,10 @@
 use swoosh_base::xof::XofReader;
 use zeroize::zeroize_bytes;
 
-use super::encoding::element_bytes;
 use super::merkle::Hash;
 use super::parameters::{DEGREE_TESTS, POINTS, QUERIES, REPETITIONS, Shape};
 use crate::Fingerprint;
-use crate::small_field::{Fp, P};
+use crate::small_field::{Fp, P, element_bytes};
 use swoosh_base::declassified;
 use swoosh_base::xof::{Xof128, Xof256};
 

@@ -8,7 +8,7 @@ use super::table::Table;
 use super::transcript::{Purpose, Transcript};
 use crate::ProofCheck;
 use crate::backend::Kernels;
-use crate::key::PublicParts;
+use crate::material::PublicParts;
 use crate::small_field::{Fp, dot};
 
 /// Runs the three checks, cheapest first. The key's values must be below q, which reading its file has checked.

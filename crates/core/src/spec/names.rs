@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use swoosh_base::hex;
 
-use crate::{Error, Usage};
+use crate::{Error, Usage, limits};
 
 /// Serializes a type as its `Display` text, and deserializes it with `FromStr`.
 macro_rules! serde_as_text {
@@ -33,7 +33,7 @@ pub struct Id(String);
 
 impl Id {
     /// The length of the longest id.
-    pub const MAX_LEN: usize = 128;
+    pub const MAX_LEN: usize = limits::MAX_ID_LEN;
 
     /// The id as text.
     pub fn as_str(&self) -> &str {

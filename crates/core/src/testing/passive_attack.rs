@@ -9,9 +9,9 @@ use num_bigint::BigUint;
 use super::reference::{self, Q};
 use super::spec;
 use crate::backend::{DEGREE, Portable};
-use crate::key::PublicParts;
 use crate::lattice::paper;
 use crate::lattice::paper::elements::VECTOR_BYTES;
+use crate::material::PublicParts;
 use crate::{Refusal, Sides, Suite, UnprovenKey, hazmat};
 
 #[test]

@@ -6,13 +6,14 @@ use hybrid_array::Array;
 use hybrid_array::typenum::Unsigned;
 use kem::Ciphertext;
 
+use super::constants::Constants;
 use super::packing::{mask, pack, packed_len, unpack};
 use super::product::{add, inner_product};
 use super::sampling::{self, is_below};
 use super::{DEGREE, ParameterSet, Poly};
 
 /// μ.
-pub(super) type Message<P> = Array<u8, <P as super::parameters::Constants>::MessageSize>;
+pub(super) type Message<P> = Array<u8, <P as Constants>::MessageSize>;
 
 pub(super) fn encrypt<P: ParameterSet>(a: &[Poly], b: &[Poly], message: &Message<P>, tau: &[u8; 32]) -> Ciphertext<P> {
     let r = sampling::ephemeral::<P>(tau);

@@ -13,6 +13,7 @@
 //! Polynomials are dense, and no branch or address depends on a secret. The traits hand out shared secrets and exported
 //! keys as plain arrays, which the caller must wipe. `docs/smaug-t.md` fixes every byte; comments here use its names.
 
+mod constants;
 mod encryption;
 mod keys;
 mod packing;
@@ -23,8 +24,19 @@ mod shake;
 #[cfg(test)]
 mod tests;
 
-pub use keys::{DecapsulationKey, EncapsulationKey};
-pub use parameters::{ParameterSet, T128, T192, T256, Timer};
+use hybrid_array::sizes::U32;
+use kem::Kem;
+
+use self::constants::Constants;
+pub use self::keys::{DecapsulationKey, EncapsulationKey};
+pub use self::parameters::{T128, T192, T256, Timer};
+
+/// One of [`T128`], [`T192`], [`T256`] and [`Timer`]. No other type can implement it.
+pub trait ParameterSet:
+    Constants
+    + Kem<DecapsulationKey = DecapsulationKey<Self>, EncapsulationKey = EncapsulationKey<Self>, SharedKeySize = U32>
+{
+}
 
 const DEGREE: usize = 256;
 

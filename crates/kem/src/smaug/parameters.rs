@@ -1,35 +1,11 @@
 //! The four parameter sets.
 
-use hybrid_array::ArraySize;
 use hybrid_array::sizes::{U32, U608, U672, U832, U992, U1088, U1312, U1376, U1440, U1728};
 use hybrid_array::typenum::U16;
 use kem::Kem;
 
-use super::{DecapsulationKey, EncapsulationKey};
-
-/// One of [`T128`], [`T192`], [`T256`] and [`Timer`]. No other type can implement it.
-pub trait ParameterSet:
-    Constants
-    + Kem<DecapsulationKey = DecapsulationKey<Self>, EncapsulationKey = EncapsulationKey<Self>, SharedKeySize = U32>
-{
-}
-
-/// Unnameable outside this crate, which seals [`ParameterSet`].
-#[allow(missing_docs, unreachable_pub)]
-pub trait Constants {
-    /// k.
-    const RANK: usize;
-    const LOG_Q: usize;
-    const LOG_P: usize;
-    const LOG_P_PRIME: usize;
-    /// h, the non-zero coefficients of each secret polynomial.
-    const WEIGHT: usize;
-    /// η, the random bits behind each coefficient of r.
-    const ETA: usize;
-    type MessageSize: ArraySize;
-    type PublicKeySize: ArraySize;
-    type SecretKeySize: ArraySize;
-}
+use super::constants::Constants;
+use super::{DecapsulationKey, EncapsulationKey, ParameterSet};
 
 macro_rules! parameter_sets {
     ($($(#[$doc:meta])* $name:ident: $k:literal, $log_q:literal, $log_p:literal, $log_p_prime:literal, $h:literal,

@@ -6,7 +6,7 @@ use super::PublicParts;
 use crate::lattice::{self, noise};
 use crate::{KeySpec, Seed};
 use swoosh_base::xof::Xof256;
-use swoosh_base::{Wiped, declassified, declassify};
+use swoosh_base::{Wiped, declassified, declassify, scrubbing_stack};
 
 static KEY_SEED: Xof256 = Xof256::new("key seed");
 
@@ -43,6 +43,11 @@ impl KeyMaterial {
             noise::fill(self.noise_key(), stream, coefficients);
         }
         witness
+    }
+
+    /// Computes the public key, without a proof.
+    pub(crate) fn passive_parts(&self) -> PublicParts {
+        scrubbing_stack(|| self.public_parts(&self.witness()))
     }
 
     /// The public key that `witness` gives.
