@@ -1,6 +1,6 @@
-//! The key exchange itself.
+//! The key exchange: from a secret key and a peer's public key to a shared secret, and from that to symmetric keys.
 
-use crate::lattice::{self, Pair};
+use crate::lattice::{self, FingerprintPair};
 use crate::spec::Side;
 use crate::{Error, Fingerprint, KeySpec, PublicKey, Refusal, SecretKey, Sides, Usage, limits, x25519};
 use swoosh_base::xof::Xof256;
@@ -10,7 +10,7 @@ static FILE_KEY: Xof256 = Xof256::new("file key");
 static DERIVE: Xof256 = Xof256::new("derive");
 
 impl SecretKey {
-    /// The secret that this key shares with `peer`. It is the same at both ends, and the same every time.
+    /// Derives the secret that this key shares with `peer`. It is the same at both ends, and the same every time.
     ///
     /// Fails if the ids are equal, the suites differ, or both keys have only the same single side.
     pub fn derive(&self, peer: &PublicKey) -> Result<SharedSecret, Error> {
@@ -31,25 +31,31 @@ impl SecretKey {
     }
 }
 
-/// What two keys share. It is not itself a key: take one [`key`](Self::key) from it for each purpose.
+/// The secret that two keys share. It is not itself a key: take one [`key`](Self::key) from it for each purpose.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SharedSecret {
-    pair: Pair,
+    /// The fingerprints of the two keys.
+    pair: FingerprintPair,
+    /// The lattice's shared key: 32 bytes.
     pub(crate) k: Wiped<u8>,
+    /// The shared value of X25519, or nothing in a suite without it.
     x_shared: Wiped<u8>,
 }
 
 impl SharedSecret {
-    /// A key of `length` bytes, 16 to 1,024. Different contexts, and different lengths, give unrelated keys.
+    /// Derives a key of `length` bytes, 16 to 1,024. Different contexts, and different lengths, give unrelated keys.
     pub fn key(&self, context: &[u8], length: usize) -> Result<DerivedKey, Error> {
         if !(DerivedKey::MIN_LEN..=DerivedKey::MAX_LEN).contains(&length) {
             return Err(Usage::KeyLength(length).into());
         }
+        // XOF256("derive", pair ‖ k ‖ x_shared ‖ u32(length) ‖ context)
         let parts = [self.pair.as_flattened(), &self.k, &self.x_shared, &(length as u32).to_le_bytes(), context];
         Ok(DerivedKey(DERIVE.secret(&parts, length)))
     }
 
-    /// The 32-byte key of the encrypted file with this header (`docs/encrypted-files.md`). No [`key`](Self::key) equals it.
+    /// Derives the 32-byte key of the encrypted file with this header (`docs/encrypted-files.md`).
+    ///
+    /// No [`key`](Self::key) equals it.
     pub fn file_key(&self, header: &[u8]) -> DerivedKey {
         DerivedKey(FILE_KEY.secret(&[self.pair.as_flattened(), &self.k, &self.x_shared, header], 32))
     }
@@ -73,6 +79,9 @@ impl DerivedKey {
     }
 }
 
+/// Decides which side the own key plays, or why the two keys cannot be combined.
+///
+/// A key with one side plays that. Of two keys with both, the one whose id sorts first plays left.
 fn side_played(own: &KeySpec, peer: &KeySpec) -> Result<Side, Refusal> {
     if own.id() == peer.id() {
         return Err(Refusal::SameId);
@@ -88,7 +97,8 @@ fn side_played(own: &KeySpec, peer: &KeySpec) -> Result<Side, Refusal> {
     }
 }
 
-fn pair(side: Side, own: Fingerprint, peer: Fingerprint) -> Pair {
+/// Orders the two fingerprints: that of the key that plays left comes first.
+fn pair(side: Side, own: Fingerprint, peer: Fingerprint) -> FingerprintPair {
     match side {
         Side::Left => [*own.as_bytes(), *peer.as_bytes()],
         Side::Right => [*peer.as_bytes(), *own.as_bytes()],

@@ -1,4 +1,4 @@
-//! What can go wrong, sorted by whose fault it is. No message quotes a secret.
+//! The errors of this crate, sorted by whose fault they are. No message quotes a secret.
 
 use swoosh_base::Malformed;
 
@@ -52,14 +52,14 @@ pub enum Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProofCheck {
-    /// The version, the range of every element, and the length. A proof of another statement often fails here, as its
-    /// challenges call for another length.
+    /// The version, the length or the range of an element is wrong. A proof of another statement often fails here, as
+    /// its challenges call for another length.
     #[error("it is damaged, or was made for something else (encoding check)")]
     Encoding,
-    /// The sums that stand for the key's equations.
+    /// The sums that stand for the key's equations are wrong.
     #[error("it does not fit the key (sum check)")]
     Sum,
-    /// The opened columns against the commitment.
+    /// The opened columns do not hash to the root of the commitment.
     #[error("it contradicts its own commitment (tree check)")]
     Tree,
 }
@@ -71,7 +71,7 @@ pub enum ProofCheck {
 pub enum Usage {
     #[error("an id has 1 to {MAX_ID_LEN} characters")]
     IdLength,
-    #[error("an id cannot contain {}; it is made of a-z, 0-9 and . _ @ + -", unmistakable(*.0))]
+    #[error("an id cannot contain {}; it is made of a-z, 0-9 and . _ @ + -", describe_character(*.0))]
     IdCharacter(char),
     #[error("an id starts with a letter or digit, not {0:?}")]
     IdStart(char),
@@ -92,7 +92,7 @@ pub enum Usage {
 }
 
 /// Shows a character so that it cannot be taken for an ASCII one that looks like it.
-fn unmistakable(character: char) -> String {
+fn describe_character(character: char) -> String {
     if character.is_ascii() {
         format!("{character:?}")
     } else {

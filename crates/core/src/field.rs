@@ -1,15 +1,17 @@
-//! Integers modulo q = 2²¹⁴ − 255 in four 64-bit words, in constant time.
+//! Integers modulo the paper's q = 2²¹⁴ − 255, in four 64-bit words and in constant time.
 
 use bytemuck::{Pod, Zeroable};
 
-/// The length of a value in a file.
+/// The length of a value in a file: 214 bits, rounded up to whole bytes.
 pub(crate) const VALUE_BYTES: usize = 27;
 
-/// The bits of q that fall in the top word.
+/// The number of bits of q in the top word: 22.
 const TOP_BITS: u32 = 214 - 192;
 const TOP_MASK: u64 = (1 << TOP_BITS) - 1;
 
-/// A representative below 2²⁵⁶. Each function states the range that it takes and gives.
+/// An integer modulo q, as any representative below 2²⁵⁶, lowest word first.
+///
+/// Each function states the range that it takes and gives.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Fq(pub(crate) [u64; 4]);
@@ -21,29 +23,37 @@ impl Fq {
     pub(crate) const ONE: Self = Self([1, 0, 0, 0]);
     const Q: Self = Self::multiple_of_q(1);
 
-    /// k·q, for 0 < k < 2⁴².
+    /// Returns k·q = k·2²¹⁴ − 255k, for 0 < k < 2⁴².
     pub(crate) const fn multiple_of_q(k: u64) -> Self {
-        Self([(255 * k).wrapping_neg(), u64::MAX, u64::MAX, (k << TOP_BITS) - 1])
+        Self::just_below(k << TOP_BITS, 255 * k)
     }
 
-    /// q + x.
+    /// Returns `top`·2¹⁹² − `less`, for positive arguments. The subtraction borrows through the two middle words.
+    const fn just_below(top: u64, less: u64) -> Self {
+        Self([less.wrapping_neg(), u64::MAX, u64::MAX, top - 1])
+    }
+
+    /// Returns q + x, which stands for x and is never negative.
     #[inline(always)]
     pub(crate) fn from_small(x: i8) -> Self {
         let mut value = Self::Q;
+        // The low word of q is 2⁶⁴ − 255, and |x| ≤ 128, so nothing carries.
         value.0[0] = value.0[0].wrapping_add_signed(x.into());
         value
     }
 
-    /// Ignores the top two bits, and so gives a value below 2²¹⁴.
+    /// Reads a little-endian value. It ignores the top two bits, and so gives a value below 2²¹⁴.
     #[inline(always)]
     pub(crate) fn from_bytes(bytes: &[u8; VALUE_BYTES]) -> Self {
         let word = |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().expect("eight bytes"));
+        // The top word is bytes 24 to 26, which are the last three of the eight from byte 19 on.
         Self([word(0), word(8), word(16), (word(19) >> 40) & TOP_MASK])
     }
 
     /// Whether these public bytes are a value below q.
     #[inline]
     pub(crate) fn is_canonical(bytes: &[u8; VALUE_BYTES]) -> bool {
+        // The last byte of q is 0x3f, so that byte alone decides nearly always.
         match bytes[VALUE_BYTES - 1] {
             ..0x3f => true,
             0x3f => Self::from_bytes(bytes).is_below(Self::Q) == 1,
@@ -58,49 +68,54 @@ impl Fq {
         words.as_flattened()[..VALUE_BYTES].try_into().expect("27 bytes")
     }
 
-    /// The sum over the integers, which must stay below 2²⁵⁶.
+    /// Returns the sum over the integers, which must stay below 2²⁵⁶.
     #[inline(always)]
     pub(crate) fn plus(self, other: Self) -> Self {
         Self(add(self.0, other.0))
     }
 
-    /// The difference over the integers, which must not be negative.
+    /// Returns the difference over the integers, which must not be negative.
     #[inline(always)]
     pub(crate) fn minus(self, other: Self) -> Self {
         Self(subtract(self.0, other.0).0)
     }
 
-    /// The negative of a public value below q, below q.
+    /// Returns −x mod q, below q, for a public x below q.
     #[inline(always)]
     pub(crate) fn negated(self) -> Self {
         if self.0.iter().all(|&word| word == 0) { self } else { Self::Q.minus(self) }
     }
 
-    /// x/128 modulo q and below 2q, for x < 2²⁵⁵. As q ≡ 1 (mod 128), adding (128 − x mod 128)·q clears the low bits.
+    /// Returns x/128 mod q, below 2q, for x < 2²⁵⁵.
+    ///
+    /// As q ≡ 1 (mod 128), adding (128 − x mod 128)·q clears the low seven bits, and a shift then divides exactly.
     #[inline(always)]
     pub(crate) fn over_128(self) -> Self {
-        let [a, b, c, d] = self.plus(Self::multiple_of_q(128 - (self.0[0] & 127))).0;
+        let low_bits = self.0[0] & 127;
+        let [a, b, c, d] = self.plus(Self::multiple_of_q(128 - low_bits)).0;
         Self([a >> 7 | b << 57, b >> 7 | c << 57, c >> 7 | d << 57, d >> 7]).folded()
     }
 
-    /// Brings any value below 2²¹⁴ + 2⁵⁰ < 2q, using 2²¹⁴ ≡ 255.
+    /// Reduces any value to below 2q.
+    ///
+    /// As 2²¹⁴ ≡ 255, the 42 bits from 2²¹⁴ up are replaced by 255 times their value. The result is below 2²¹⁴ + 2⁵⁰.
     #[inline(always)]
     pub(crate) fn folded(self) -> Self {
         let [a, b, c, top] = self.0;
         Self(add([a, b, c, top & TOP_MASK], [(top >> TOP_BITS) * 255, 0, 0, 0]))
     }
 
-    /// Brings any value below q.
+    /// Reduces any value to below q.
     #[inline(always)]
     pub(crate) fn canonical(self) -> Self {
-        // With x < 2q, x ≥ q exactly if x + 255 reaches 2²¹⁴.
+        // With x < 2q, x ≥ q exactly if x + 255 reaches 2²¹⁴. Then x − q is x + 255 without that bit.
         let x = self.folded();
         let excess = add(x.0, [255, 0, 0, 0])[3] >> TOP_BITS;
         let [a, b, c, top] = add(x.0, [255 * excess, 0, 0, 0]);
         Self([a, b, c, top & TOP_MASK])
     }
 
-    /// Brings a wide value below 2q, using 2²⁵⁶ ≡ 255·2⁴².
+    /// Reduces a wide value to below 2q, using 2²⁵⁶ = 2²¹⁴·2⁴² ≡ 255·2⁴².
     #[inline(always)]
     pub(crate) fn reduce(wide: Wide) -> Self {
         // The low words without their top bits are below 2²¹⁴, and the rest adds less than 2²⁴³.
@@ -113,7 +128,7 @@ impl Fq {
         Self(out).folded()
     }
 
-    /// The product of values below 2²²⁴, over the integers.
+    /// Returns the product over the integers, for values below 2²²⁴.
     #[inline(always)]
     pub(crate) fn widening_mul(&self, other: &Self) -> Wide {
         let mut product = [0; 8];
@@ -129,28 +144,36 @@ impl Fq {
         low
     }
 
-    /// The product, below q, of values below 2²²⁴.
+    /// Returns the product modulo q, below q, for values below 2²²⁴.
     pub(crate) fn times(self, other: Self) -> Self {
         Self::reduce(self.widening_mul(&other)).canonical()
     }
 
-    /// 1 if q ≤ 4v ≤ 3q and 0 otherwise, for v below q.
+    /// Rounds v < q to one bit of the key: 1 if q/4 ≤ v ≤ 3q/4, and 0 otherwise.
+    ///
+    /// ```text
+    /// q/4  =   2²¹² −  63.75,   so the first v that gives 1 is   2²¹² −  63
+    /// 3q/4 = 3·2²¹² − 191.25,   so the last is                 3·2²¹² − 192
+    /// last − first + 1 = 2²¹³ − 128 values give 1
+    /// ```
     #[inline(always)]
     pub(crate) fn round(self) -> u8 {
-        // That is 2²¹² − 63 ≤ v ≤ 3·2²¹² − 192. Below the interval, the difference wraps round.
-        const FIRST: [u64; 4] = [63u64.wrapping_neg(), u64::MAX, u64::MAX, (1 << (TOP_BITS - 2)) - 1];
-        const COUNT: [u64; 4] = [128u64.wrapping_neg(), u64::MAX, u64::MAX, (1 << (TOP_BITS - 1)) - 1];
-        Self(subtract(self.0, FIRST).0).is_below(Self(COUNT))
+        const FIRST: Fq = Fq::just_below(1 << (212 - 192), 63);
+        const COUNT: Fq = Fq::just_below(1 << (213 - 192), 128);
+        // Below the interval, the difference wraps round to far more than the count.
+        let (distance, _) = subtract(self.0, FIRST.0);
+        Self(distance).is_below(COUNT)
     }
 
-    /// 1 or 0, from the borrow of the whole subtraction.
+    /// Returns 1 if this value is below `other` as an integer, and 0 otherwise.
     #[inline(always)]
     fn is_below(self, other: Self) -> u8 {
-        subtract(self.0, other.0).1.into()
+        let (_, borrow) = subtract(self.0, other.0);
+        borrow.into()
     }
 }
 
-/// The sum, which must fit.
+/// Adds two little-endian numbers, whose sum must fit.
 #[inline(always)]
 pub(crate) fn add<const N: usize>(mut a: [u64; N], b: [u64; N]) -> [u64; N] {
     let mut carry = false;
@@ -161,7 +184,7 @@ pub(crate) fn add<const N: usize>(mut a: [u64; N], b: [u64; N]) -> [u64; N] {
     a
 }
 
-/// The difference and its borrow.
+/// Subtracts two little-endian numbers, and returns the difference and the borrow.
 #[inline(always)]
 pub(crate) fn subtract<const N: usize>(mut a: [u64; N], b: [u64; N]) -> ([u64; N], bool) {
     let mut borrow = false;

@@ -17,7 +17,7 @@
 
 use crate::{PublicKey, SecretKey, SharedSecret, UnprovenKey};
 
-/// The public key of `key`, without a proof.
+/// Computes the public key of `key`, without a proof.
 pub fn passive_public_key(key: &SecretKey) -> UnprovenKey {
     UnprovenKey::new(key.material.passive_parts(), None)
 }
@@ -30,7 +30,7 @@ pub fn dangerously_skip_proof(key: UnprovenKey) -> PublicKey {
     PublicKey(key)
 }
 
-/// The paper's shared key k: the rounded product, not hashed, and without X25519 in any suite.
+/// Returns the paper's shared key k: the rounded product, not hashed, and without X25519 in any suite.
 pub fn raw_k(secret: &SharedSecret) -> &[u8; 32] {
     secret.k.first_chunk().expect("k has 32 bytes")
 }

@@ -5,7 +5,7 @@ use swoosh_base::xof::Xof256;
 
 use crate::SecretKey;
 
-/// XOF256("kwaay identity", header ‖ seed)\[:96\]: the seeds of a key's K-Waay identity.
+/// Derives the seeds of a key's K-Waay identity: XOF256("kwaay identity", header ‖ seed)\[:96\].
 pub fn kwaay_identity_seeds(key: &SecretKey) -> Wiped<u8> {
     static KWAAY_IDENTITY: Xof256 = Xof256::new("kwaay identity");
     KWAAY_IDENTITY.secret(&[&key.spec().header(), &key.material.seed.0], 96)
@@ -32,7 +32,7 @@ pub mod parameters {
     pub const REPETITIONS: usize = proof::REPETITIONS;
     pub const MAX_EQUATION_GAP: u64 = paper::fold::MAX_EQUATION_GAP;
 
-    /// Those of the ring suites.
+    /// The constants of the ring suites.
     pub mod ring {
         use crate::lattice::ring::{self, fold, primes};
 

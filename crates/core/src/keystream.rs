@@ -8,9 +8,10 @@ use swoosh_base::xof::XofReader;
 pub(crate) struct Ctr(ctr::Ctr128BE<Aes256>);
 
 impl Ctr {
-    pub(crate) fn new(key: &[u8], a: u8, b: u8) -> Self {
+    /// Starts the stream. `purpose` is the specification's a, and `index` is its b.
+    pub(crate) fn new(key: &[u8], purpose: u8, index: u8) -> Self {
         let mut counter = [0; 16];
-        counter[..2].copy_from_slice(&[a, b]);
+        counter[..2].copy_from_slice(&[purpose, index]);
         Self(ctr::Ctr128BE::new_from_slices(key, &counter).expect("keys have 32 bytes"))
     }
 }

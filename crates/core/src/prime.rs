@@ -5,6 +5,7 @@
 /// A prime q with 2³¹ − 2²⁴ < q < 2³¹ and q ≡ 1 (mod 2¹⁶). Values are below q unless a function says otherwise.
 #[derive(Clone, Copy)]
 pub(crate) struct Prime {
+    /// The prime itself.
     pub(crate) q: u32,
     /// 2³² mod q, which undoes the division in [`montgomery_reduce`](Self::montgomery_reduce).
     pub(crate) two_to_the_32: Factor,
@@ -13,13 +14,14 @@ pub(crate) struct Prime {
 /// A public multiplier, prepared for Shoup's method.
 #[derive(Clone, Copy)]
 pub(crate) struct Factor {
-    /// w, below q.
+    /// The multiplier w, below q.
     pub(crate) value: u32,
-    /// ⌊w·2³²/q⌋.
+    /// The precomputed quotient ⌊w·2³²/q⌋.
     pub(crate) quotient: u32,
 }
 
 impl Prime {
+    /// Prepares `q`. It divides, so it is for constants.
     pub(crate) const fn new(q: u32) -> Self {
         assert!(q > (1 << 31) - (1 << 24) && q < 1 << 31 && q % (1 << 16) == 1);
         let value = ((1 << 32) % q as u64) as u32;
@@ -36,44 +38,49 @@ impl Prime {
         Factor { value, quotient: remainder.wrapping_neg().wrapping_mul(self.q_inverse()) }
     }
 
-    /// x mod q, for −q ≤ x < q.
+    /// Returns x mod q, for −q ≤ x < q. The sign bit, spread over the word, selects whether q is added.
     #[inline(always)]
     pub(crate) const fn lift(self, x: i32) -> u32 {
         x.cast_unsigned().wrapping_add((x >> 31).cast_unsigned() & self.q)
     }
 
-    /// The integer from −(q − 1)/2 to (q − 1)/2 that is congruent to x.
+    /// Returns the integer from −(q − 1)/2 to (q − 1)/2 that is congruent to x.
     #[inline(always)]
     pub(crate) const fn centre(self, x: u32) -> i32 {
+        // All ones if x > (q − 1)/2, and zero otherwise.
         let is_upper_half = (self.q / 2).wrapping_sub(x).cast_signed() >> 31;
         x.wrapping_sub(is_upper_half.cast_unsigned() & self.q).cast_signed()
     }
 
-    /// x mod q, for x < 2q.
+    /// Returns x mod q, for x < 2q.
     #[inline(always)]
     pub(crate) const fn reduce_once(self, x: u32) -> u32 {
         self.lift(x.wrapping_sub(self.q).cast_signed())
     }
 
+    /// Returns a + b mod q.
     #[inline(always)]
     pub(crate) const fn add(self, a: u32, b: u32) -> u32 {
         self.reduce_once(a.wrapping_add(b))
     }
 
+    /// Returns a − b mod q.
     #[inline(always)]
     pub(crate) const fn sub(self, a: u32, b: u32) -> u32 {
         self.lift(a.wrapping_sub(b).cast_signed())
     }
 
-    /// x·w mod q, for any 32-bit x, by Shoup's method. The estimate of ⌊x·w/q⌋ is short by at most one, so the
-    /// remainder is below 2q, and its low 32 bits are all of it.
+    /// Returns x·w mod q, for any 32-bit x, by Shoup's method.
+    ///
+    /// The estimate of ⌊x·w/q⌋ is short by at most one, so the remainder is below 2q, and its low 32 bits are all of
+    /// it.
     #[inline(always)]
     pub(crate) const fn scale(self, x: u32, w: Factor) -> u32 {
         let estimate = ((x as u64 * w.quotient as u64) >> 32) as u32;
         self.reduce_once(x.wrapping_mul(w.value).wrapping_sub(estimate.wrapping_mul(self.q)))
     }
 
-    /// x/2³² mod q, for x < q·2³², by Montgomery's method.
+    /// Returns x/2³² mod q, for x < q·2³², by Montgomery's method.
     ///
     /// With m = x/q mod 2³², the low halves of x and m·q are equal. So the difference of their high halves is
     /// (x − m·q)/2³².
@@ -83,13 +90,16 @@ impl Prime {
         self.sub((x >> 32) as u32, ((m as u64 * self.q as u64) >> 32) as u32)
     }
 
-    /// Shrinks any x to a value below 2⁵⁷ that is congruent to it: 2³² mod q is at most 2²⁵ − 2.
+    /// Returns a value below 2⁵⁷ that is congruent to x.
+    ///
+    /// It replaces high·2³² by high·(2³² mod q). As 2³² mod q = 2³² − 2q ≤ 2²⁵ − 2, the result is below 2³²·(2²⁵ − 2) +
+    /// 2³².
     #[inline(always)]
     pub(crate) const fn shrink(self, x: u64) -> u64 {
         (x >> 32) * self.two_to_the_32.value as u64 + (x & 0xffff_ffff)
     }
 
-    /// The power of a public base.
+    /// Raises a public base to a public exponent, by squaring and multiplying.
     pub(crate) const fn pow(self, base: u32, mut exponent: u32) -> u32 {
         let mut power = 1;
         let mut square = base;
@@ -103,12 +113,12 @@ impl Prime {
         power
     }
 
-    /// 1/x, for any public 32-bit x that q does not divide, by Fermat's little theorem.
+    /// Returns 1/x, for any public 32-bit x that q does not divide, by Fermat's little theorem.
     pub(crate) const fn inverse(self, x: u32) -> Factor {
         self.factor(self.pow(x % self.q, self.q - 2))
     }
 
-    /// 1/q mod 2³². With q = 1 + t and 2¹⁶ | t, q·(2 − q) = 1 − t² ≡ 1.
+    /// Returns 1/q mod 2³². With q = 1 + t and 2¹⁶ | t, q·(2 − q) = 1 − t² ≡ 1.
     #[inline(always)]
     const fn q_inverse(self) -> u32 {
         2u32.wrapping_sub(self.q)

@@ -7,10 +7,12 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::prime::Prime;
 
+/// The proof's prime. As p − 1 = 127·2²⁴, the field has roots of unity of every order up to 2²⁴ that is a power of two.
 pub(crate) const P: u32 = (1 << 31) - (1 << 24) + 1;
+/// The same prime, in the form that the kernels take.
 pub(crate) const PRIME: Prime = Prime::new(P);
 
-/// An element below p.
+/// An element of the proof's field, as its representative below p.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Fp(pub(crate) u32);
@@ -18,16 +20,19 @@ pub(crate) struct Fp(pub(crate) u32);
 impl Fp {
     pub(crate) const ZERO: Self = Self(0);
     pub(crate) const ONE: Self = Self(1);
-    /// It generates the multiplicative group, and so lies in no proper subgroup.
+    /// A generator of the multiplicative group, which therefore lies in no proper subgroup.
     pub(crate) const GENERATOR: Self = Self(3);
 
-    /// x mod p, for −p ≤ x < p.
+    /// Returns x mod p, for −p ≤ x < p.
     #[inline(always)]
     pub(crate) fn from_signed(x: i32) -> Self {
         Self(PRIME.lift(x))
     }
 
-    /// x mod p, by Barrett's method: the estimated quotient is short by at most one.
+    /// Returns x mod p, by Barrett's method.
+    ///
+    /// The reciprocal is short of 2⁹⁴/p by less than 1, so the estimate is short of x/p by less than x/2⁹⁴ < 1 before
+    /// it is rounded down. That leaves a remainder below 2p < 2³², which the low 32 bits hold whole.
     #[inline(always)]
     pub(crate) fn reduce(x: u64) -> Self {
         const RECIPROCAL: u128 = (1 << 94) / P as u128;
@@ -35,30 +40,36 @@ impl Fp {
         Self(PRIME.reduce_once((x as u32).wrapping_sub(quotient.wrapping_mul(P))))
     }
 
-    /// high·2³² + low mod p, for low < 2⁶³.
+    /// Returns high·2³² + low mod p, for low < 2⁶³.
     #[inline(always)]
     pub(crate) fn reduce_split(high: u64, low: u64) -> Self {
         Self::reduce((u64::from(Self::reduce(high).0) << 32) + low)
     }
 
-    /// The element of order `order`, a power of two up to 2²⁴, that the specification uses.
+    /// Returns the specification's root of unity 3^((p − 1)/`order`). The order is a power of two, up to 2²⁴.
     pub(crate) fn root_of_unity(order: usize) -> Self {
         Self::GENERATOR.pow((P as usize - 1) >> order.ilog2())
     }
 
-    /// The exponent is public.
+    /// Raises the element to a public exponent, by squaring and multiplying.
     pub(crate) fn pow(self, exponent: usize) -> Self {
-        (0..usize::BITS - exponent.leading_zeros()).rev().fold(Self::ONE, |power, bit| {
-            let square = power * power;
-            if exponent >> bit & 1 == 1 { square * self } else { square }
-        })
+        let exponent_bits = usize::BITS - exponent.leading_zeros();
+        let mut power = Self::ONE;
+        for bit in (0..exponent_bits).rev() {
+            power = power * power;
+            if exponent >> bit & 1 == 1 {
+                power = power * self;
+            }
+        }
+        power
     }
 
+    /// Returns 1/x = x^(p − 2), by Fermat's little theorem.
     pub(crate) fn inverse(self) -> Self {
         self.pow(P as usize - 2)
     }
 
-    /// The first `count` powers, from 1 on.
+    /// Returns the first `count` powers: 1, x, x², and so on.
     pub(crate) fn powers(self, count: usize) -> Vec<Self> {
         // Eight chains of multiplications, none of which waits for another.
         let mut powers: Vec<_> = successors(Some(Self::ONE), |&power| Some(power * self)).take(count.min(8)).collect();
@@ -71,14 +82,25 @@ impl Fp {
     }
 }
 
-/// The inner product, over the shorter slice. The halves of the products are summed apart, so nothing carries.
+/// Returns the inner product, over the shorter slice.
+///
+/// The two halves of the products are summed apart, so that nothing carries and one reduction is enough.
 pub(crate) fn dot(a: &[Fp], b: &[Fp]) -> Fp {
-    let (mut high, mut low) = (0, 0);
+    let mut high = 0;
+    let mut low = 0;
     for (a, b) in a.iter().zip(b) {
         let product = u64::from(a.0) * u64::from(b.0);
-        (high, low) = (high + (product >> 32), low + (product & 0xffff_ffff));
+        high += product >> 32;
+        low += product & 0xffff_ffff;
     }
     Fp::reduce_split(high, low)
+}
+
+/// Adds each of `terms` to the sum at the same place.
+pub(crate) fn add_each(sums: &mut [Fp], terms: &[Fp]) {
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum += term;
+    }
 }
 
 /// Writes `elements` to `out`, each as a little-endian `u32`.

@@ -23,24 +23,25 @@ pub(crate) use choice::with_kernels;
 use lanes::KeccakLanes;
 pub(crate) use per_backend::PerBackend;
 pub(crate) use portable::Portable;
-pub(crate) use prime_kernels::{LimbPair, PrimeKernels, Roots, SMALL_LANES};
+pub(crate) use prime_kernels::{LimbPair, PrimeKernels, Roots, VECTOR_WORDS};
 
 use crate::Backend;
 use crate::field::VALUE_BYTES;
 
-/// The coefficients of an element of the paper's ring.
+/// The number of coefficients in an element of the paper's ring.
 pub(crate) const DEGREE: usize = 256;
 /// The length of such an element in a file.
 pub(crate) const ELEMENT_BYTES: usize = DEGREE * VALUE_BYTES;
 
 /// How many Keccak states are permuted together.
 pub(crate) const KECCAK_LANES: usize = 8;
-/// `states[i][lane]` is word i of one state.
+/// Several Keccak states, word by word: `states[i][lane]` is word i of one state.
 pub(crate) type KeccakStates = [[u64; KECCAK_LANES]; 25];
 
 /// Operations on whole polynomials of the paper's ring and on whole batches of hashes. All run in constant time, and all
 /// backends give the same bytes.
 pub(crate) trait Kernels: PrimeKernels + Send + Sync + 'static {
+    /// The backend that these kernels belong to.
     const BACKEND: Backend;
 
     /// 256 values modulo q, in the backend's own limbs and not necessarily reduced. All-zero bytes are zero.
@@ -55,12 +56,16 @@ pub(crate) trait Kernels: PrimeKernels + Send + Sync + 'static {
     /// Takes small signed integers modulo q.
     fn lift(self, out: &mut Self::Poly, values: &[i8; DEGREE]);
 
+    /// Adds `other` to `sum`.
     fn add(self, sum: &mut Self::Poly, other: &Self::Poly);
 
+    /// Subtracts `other` from `difference`.
     fn subtract(self, difference: &mut Self::Poly, other: &Self::Poly);
 
+    /// Turns coefficients into NTT entries: 128 slots, each a polynomial modulo X² − γ.
     fn ntt(self, poly: &mut Self::Poly);
 
+    /// Turns NTT entries into coefficients.
     fn inverse_ntt(self, poly: &mut Self::Poly);
 
     /// Adds the products of at most 64 pairs to `sum`, all in NTT form.
@@ -74,6 +79,7 @@ pub(crate) trait Kernels: PrimeKernels + Send + Sync + 'static {
         KeccakLanes::new(self)
     }
 
+    /// Applies Keccak-f\[1600\] to every state.
     fn keccak_f(self, states: &mut KeccakStates);
 
     /// XORs `len` bytes, at most the rate, from `messages[lane·stride..]` into the start of each state.

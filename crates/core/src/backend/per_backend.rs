@@ -14,10 +14,12 @@ impl PerBackend {
         Self([const { OnceLock::new() }; _])
     }
 
+    /// Whether the value for the backend `K` has been computed.
     pub(crate) fn is_loaded<K: Kernels>(&self) -> bool {
         self.0[K::BACKEND as usize].get().is_some()
     }
 
+    /// Returns the value for the backend `K`, which `load` computes on first use.
     pub(crate) fn get_or_load<K: Kernels, T: Any + Send + Sync>(&self, _: K, load: impl FnOnce() -> T) -> &T {
         let value = self.0[K::BACKEND as usize].get_or_init(|| Box::new(load()));
         value.downcast_ref().expect("a cache holds one type for each backend")

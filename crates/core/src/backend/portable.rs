@@ -6,6 +6,7 @@ use super::words::{self, Multiplier};
 use super::{Backend, DEGREE, ELEMENT_BYTES, KECCAK_LANES, KeccakStates, Kernels};
 use crate::field::{Fq, Wide};
 
+/// The kernels that run on any CPU.
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
@@ -34,6 +35,7 @@ impl Kernels for Portable {
     }
 }
 
+/// Does the work of [`Kernels::absorb`], one lane and one word at a time.
 pub(super) fn absorb(states: &mut [[u64; KECCAK_LANES]], messages: &[u8], stride: usize, len: usize) {
     for lane in 0..KECCAK_LANES {
         let (words, tail) = messages[lane * stride..][..len].as_chunks();
@@ -44,6 +46,7 @@ pub(super) fn absorb(states: &mut [[u64; KECCAK_LANES]], messages: &[u8], stride
     }
 }
 
+/// Does the work of [`Kernels::squeeze`], one lane and one word at a time.
 pub(super) fn squeeze(states: &[[u64; KECCAK_LANES]], outputs: &mut [u8], stride: usize, len: usize) {
     for lane in 0..KECCAK_LANES {
         let (words, tail) = outputs[lane * stride..][..len].as_chunks_mut();

@@ -84,7 +84,7 @@ impl PrimeKernels for Portable {
 
     fn combine_limbs(self, out: &mut [Fp; LIMB_LINE], lines: &[[LimbPair; LIMB_LINE]], factors: &Self::LimbFactors) {
         const WIDTH: usize = 8;
-        // 62 products are below 2⁵² in size, so a sum that starts from this multiple of p stays positive.
+        // The products of 31 lines sum to less than 31·2·2¹⁵·p < 2²¹·p in size. So a sum that starts here stays positive.
         const START: i64 = (P as i64) << 22;
         for (n, out) in out.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
             let mut sums = [START; WIDTH];
@@ -104,7 +104,7 @@ trait Butterfly {
     fn apply(prime: Prime, pair: [u32; 2], root: Factor) -> [u32; 2];
 }
 
-/// Cooley and Tukey's: (a + w·b, a − w·b).
+/// The Cooley–Tukey butterfly: (a + w·b, a − w·b).
 enum Forward {}
 
 impl Butterfly for Forward {
@@ -115,7 +115,7 @@ impl Butterfly for Forward {
     }
 }
 
-/// Gentleman and Sande's: (a + b, w·(a − b)).
+/// The Gentleman–Sande butterfly: (a + b, w·(a − b)).
 enum Backward {}
 
 impl Butterfly for Backward {
@@ -125,7 +125,7 @@ impl Butterfly for Backward {
     }
 }
 
-/// The butterflies of one layer. It has 2^`depth` blocks, and block b takes root 2^`depth` + b.
+/// Applies the butterflies of one layer. It has 2^`depth` blocks, and block b takes root 2^`depth` + b.
 fn layer<B: Butterfly>(prime: Prime, values: &mut [u32], roots: Roots<'_>, depth: u32) {
     // Where the blocks are short, a constant length lets the compiler vectorise across them.
     match values.len() >> (depth + 1) {
@@ -136,6 +136,7 @@ fn layer<B: Butterfly>(prime: Prime, values: &mut [u32], roots: Roots<'_>, depth
     }
 }
 
+/// Does the work of [`layer`], for blocks of 2·`half` values.
 #[inline(always)]
 fn blocks<B: Butterfly>(prime: Prime, values: &mut [u32], roots: Roots<'_>, depth: u32, half: usize) {
     let roots = roots.values[1 << depth..].iter().zip(&roots.quotients[1 << depth..]);
@@ -147,7 +148,9 @@ fn blocks<B: Butterfly>(prime: Prime, values: &mut [u32], roots: Roots<'_>, dept
     }
 }
 
-/// Up to four products fit 64 bits. The halves of their sum are added apart, so nothing carries.
+/// Adds up to four lines, each times its factor, to the low and high halves of the sums.
+///
+/// Four products fit 64 bits. The halves of their sum are added apart, so nothing carries.
 #[inline(always)]
 fn accumulate<const N: usize, const LEN: usize>(
     [low, high]: &mut [[u64; LEN]; 2],

@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 
 use crate::field::Fq;
 
-/// ζ, which has order 256.
+/// The root of unity ζ of `docs/keys.md`, which has order 256.
 const ZETA: Fq = Fq([0xdec5_e974_f6dd_8b42, 0x174a_d5ff_278b_6e78, 0x3e4b_a4e0_3951_9b17, 0x7d80]);
 
-/// All values are below q.
+/// The powers of ζ that the NTT uses, all below q. Here rev reverses seven bits.
 pub(super) struct Roots {
-    /// ζ^rev(k): the twiddle of block b in layer l is at k = 2ˡ + b.
+    /// The twiddles ζ^rev(k). That of block b in layer l is at k = 2ˡ + b.
     pub(super) forward: [Fq; 128],
+    /// Their inverses, ζ^(256 − rev(k)).
     pub(super) inverse: [Fq; 128],
-    /// ζ^(2·rev(i) + 1), the value of X² in slot i.
+    /// The value of X² in slot i, ζ^(2·rev(i) + 1).
     pub(super) slots: [Fq; 128],
 }
 

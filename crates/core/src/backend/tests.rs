@@ -118,7 +118,7 @@ fn sums_and_inner_products() {
                 check(&sum, &product);
                 sum.add(&Ntt::unpack(kernels, &encode(addend)));
                 check(&sum, addend);
-                sum.add_paired_product(0, (&a, &a.surplus()), (&b, &b.surplus()));
+                sum.add_paired_product(0, (&a, &a.correction()), (&b, &b.correction()));
                 check(&sum, &product);
             }
         });

@@ -10,8 +10,9 @@ use swoosh_base::Wiped;
 /// 256 values below 2q.
 pub(super) type Poly = [Fq; DEGREE];
 
+/// A way to multiply two values modulo q.
 pub(super) trait Multiplier: Copy {
-    /// The product of values below 2²²⁴, over the integers.
+    /// Returns the product of values below 2²²⁴, over the integers.
     fn widening_mul(self, a: &Fq, b: &Fq) -> Wide;
 
     /// Adds that product to `sum`, where it must fit.
@@ -20,7 +21,7 @@ pub(super) trait Multiplier: Copy {
         *sum = field::add(self.widening_mul(a, b), *sum);
     }
 
-    /// The product, below 2q.
+    /// Returns the product modulo q, below 2q.
     #[inline(always)]
     fn mul(self, a: &Fq, b: &Fq) -> Fq {
         Fq::reduce(self.widening_mul(a, b))
@@ -101,7 +102,10 @@ pub(super) fn subtract(difference: &mut Poly, other: &Poly) {
     }
 }
 
-/// Cooley–Tukey. Values grow by at most 2q a layer, to below 16q, and are folded once at the end.
+/// Turns coefficients into NTT entries, with Cooley–Tukey butterflies.
+///
+/// Values start below 2q and grow by at most 2q in each of seven layers. So they stay below 16q, and are folded once at
+/// the end.
 pub(super) fn ntt(multiplier: impl Multiplier, poly: &mut Poly) {
     for layer in 0..7 {
         let half = DEGREE >> (layer + 1);
@@ -109,7 +113,8 @@ pub(super) fn ntt(multiplier: impl Multiplier, poly: &mut Poly) {
             let (low, high) = block.split_at_mut(half);
             for (low, high) in low.iter_mut().zip(high) {
                 let product = multiplier.mul(high, twiddle);
-                (*low, *high) = (low.plus(product), low.plus(Fq::multiple_of_q(2)).minus(product));
+                *high = low.plus(Fq::multiple_of_q(2)).minus(product);
+                *low = low.plus(product);
             }
         }
     }
@@ -118,7 +123,10 @@ pub(super) fn ntt(multiplier: impl Multiplier, poly: &mut Poly) {
     }
 }
 
-/// Gentleman–Sande. Sums double in each layer, to below 256q < 2²²², and are reduced by the final scaling.
+/// Turns NTT entries into coefficients, with Gentleman–Sande butterflies.
+///
+/// Sums start below 2q and double in each of seven layers. So they stay below 256q < 2²²², and the final scaling
+/// reduces them.
 pub(super) fn inverse_ntt(multiplier: impl Multiplier, poly: &mut Poly) {
     for layer in (0..7).rev() {
         let half = DEGREE >> (layer + 1);
@@ -126,7 +134,8 @@ pub(super) fn inverse_ntt(multiplier: impl Multiplier, poly: &mut Poly) {
             let (low, high) = block.split_at_mut(half);
             for (low, high) in low.iter_mut().zip(high) {
                 let difference = low.plus(Fq::multiple_of_q(128)).minus(*high);
-                (*low, *high) = (low.plus(*high), multiplier.mul(&difference, twiddle));
+                *low = low.plus(*high);
+                *high = multiplier.mul(&difference, twiddle);
             }
         }
     }
@@ -135,6 +144,8 @@ pub(super) fn inverse_ntt(multiplier: impl Multiplier, poly: &mut Poly) {
     }
 }
 
+/// Adds the products of at most 64 pairs to `sum`, and reduces only once.
+///
 /// Terms are read one after the other, which the hardware can prefetch, while the 21 KB of sums stay in cache.
 pub(super) fn inner_product(multiplier: impl Multiplier, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
     assert!(terms.len() <= 64);
@@ -147,6 +158,7 @@ pub(super) fn inner_product(multiplier: impl Multiplier, sum: &mut Poly, terms: 
     add_reduced(multiplier, sum, &sums);
 }
 
+/// Adds (a₀ + b₁)·(a₁ + b₀) to `sum` for each two consecutive terms, and reduces only once.
 pub(super) fn paired_product(multiplier: impl Multiplier, sum: &mut Poly, terms: &[(&Poly, &Poly)]) {
     assert!(terms.len() <= 64);
     let mut sums = Wiped::<SlotSum>::zeroed(SLOTS);
@@ -159,6 +171,7 @@ pub(super) fn paired_product(multiplier: impl Multiplier, sum: &mut Poly, terms:
     add_reduced(multiplier, sum, &sums);
 }
 
+/// The number of slots in an element in NTT form. Each is a polynomial of two coefficients, modulo X² − γ.
 const SLOTS: usize = DEGREE / 2;
 
 #[inline(always)]
@@ -166,28 +179,37 @@ fn slot(poly: &Poly, i: usize) -> &[Fq; 2] {
     &poly.as_chunks().0[i]
 }
 
-/// Karatsuba in a slot: with X² = γ, Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X.
+/// A sum of products in one slot, as the three sums of Karatsuba's method. With X² = γ:
 ///
-/// The three sums stay unreduced: 64 products of values below 8q are below 2⁴⁴⁰.
+/// ```text
+/// Σ a·b = (Σ a₀b₀ + γ·Σ a₁b₁) + (Σ (a₀ + a₁)(b₀ + b₁) − Σ a₀b₀ − Σ a₁b₁)·X
+/// ```
+///
+/// The sums stay unreduced: 64 products of values below 8q < 2²¹⁷ are below 2⁴⁴⁰.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct SlotSum {
+    /// Σ a₀b₀.
     constants: Wide,
+    /// Σ a₁b₁.
     linears: Wide,
+    /// Σ (a₀ + a₁)(b₀ + b₁).
     crossed: Wide,
 }
 
 impl SlotSum {
-    /// For values below 4q.
+    /// Adds the product a·b, for values below 4q.
     #[inline(always)]
     fn accumulate(&mut self, multiplier: impl Multiplier, [a0, a1]: &[Fq; 2], [b0, b1]: &[Fq; 2]) {
-        let (a_sum, b_sum) = (a0.plus(*a1), b0.plus(*b1));
+        let a_sum = a0.plus(*a1);
+        let b_sum = b0.plus(*b1);
         multiplier.mul_add(&mut self.constants, a0, b0);
         multiplier.mul_add(&mut self.linears, a1, b1);
         multiplier.mul_add(&mut self.crossed, &a_sum, &b_sum);
     }
 }
 
+/// Finishes the formula of [`SlotSum`] in each slot, and adds the result to `sum`.
 fn add_reduced(multiplier: impl Multiplier, sum: &mut Poly, sums: &[SlotSum]) {
     let slots = sum.as_chunks_mut().0.iter_mut().zip(&ROOTS.slots);
     for (([constant, linear], gamma), &SlotSum { constants, linears, crossed }) in slots.zip(sums) {

@@ -45,6 +45,8 @@ impl Kernels for Avx2 {
     }
 }
 
+/// The constants of the NTT in AVX-512 lanes. The inverse transform divides by 128 in its last layer, whose twiddle is
+/// at index 1.
 static TWIDDLES: LazyLock<Box<Twiddles>> = LazyLock::new(|| {
     let mut inverse = ROOTS.inverse;
     inverse[1] = inverse[1].over_128().canonical();

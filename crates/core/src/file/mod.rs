@@ -40,22 +40,27 @@ impl KeyFile {
     }
 }
 
-/// What a secret key's file says in the clear, sealed or not.
+/// Returns the fields `suite`, `id` and `sides` of a secret key's file, sealed or not.
 fn spec_fields(spec: &KeySpec) -> [(&'static str, Item<'_>); 3] {
     [("suite", spec.suite().as_str()), ("id", spec.id().as_str()), ("sides", spec.sides().as_str())]
         .map(|(name, text)| (name, Item::Text(text)))
 }
 
+/// Takes the fields that [`spec_fields`] writes.
 fn read_spec(fields: &mut Fields) -> Result<KeySpec, Malformed> {
     let (suite, id) = read_suite_and_id(fields)?;
-    let sides = fields.text("sides")?.parse().ok();
-    let sides = sides.filter(|&sides| sides == Sides::Both || suite.allows_one_side());
-    let sides = sides.ok_or_else(|| Malformed::InvalidField("sides".into()))?;
+    let invalid_sides = || Malformed::InvalidField("sides".into());
+    let sides: Sides = fields.text("sides")?.parse().map_err(|_| invalid_sides())?;
+    if sides != Sides::Both && !suite.allows_one_side() {
+        return Err(invalid_sides());
+    }
     Ok(KeySpec::new(id).with_suite(suite).with_sides(sides))
 }
 
+/// Takes the two fields that every key file has.
 fn read_suite_and_id(fields: &mut Fields) -> Result<(Suite, Id), Malformed> {
-    let suite = fields.text("suite")?;
-    let suite = Suite::named(&suite).ok_or_else(|| Malformed::UnknownSuite(excerpt(&suite)))?;
-    Ok((suite, fields.name("id")?))
+    let name = fields.text("suite")?;
+    let suite = Suite::named(&name).ok_or_else(|| Malformed::UnknownSuite(excerpt(&name)))?;
+    let id = fields.name("id")?;
+    Ok((suite, id))
 }

@@ -13,11 +13,18 @@ use swoosh_base::{fill_random, scrubbing_stack};
 
 const KDF: &str = "argon2id";
 
-/// Memory in KiB, passes and lanes. RFC 9106's second choice is three passes over 64 MiB; this does as much work in half
+/// The cost of Argon2id.
+struct Cost {
+    memory_kib: u32,
+    passes: u32,
+    lanes: u32,
+}
+
+/// The cost at which keys are sealed. RFC 9106's second choice is three passes over 64 MiB; this does as much work in half
 /// the memory, so that no command needs more than 64 MB.
-const COST: [u32; 3] = [32 << 10, 6, 1];
-/// What a file may ask for: room for later releases, and at worst some seconds.
-const MAX_COST: [u32; 3] = [256 << 10, 32, 16];
+const COST: Cost = Cost { memory_kib: 32 << 10, passes: 6, lanes: 1 };
+/// The highest cost that a file may ask for. It leaves room for later releases, and takes some seconds at worst.
+const MAX_COST: Cost = Cost { memory_kib: 256 << 10, passes: 32, lanes: 16 };
 
 /// A secret key under a passphrase. Its id, suite, sides and fingerprint are in the clear, and authenticated on opening.
 #[derive(Clone, Debug)]
@@ -33,14 +40,21 @@ pub struct SealedKey {
 impl SecretKey {
     /// Encrypts the key under `passphrase`. That takes 32 MiB and a fraction of a second.
     pub fn seal(&self, passphrase: &str) -> Result<SealedKey, Error> {
-        let (spec, fingerprint, cost) = (self.spec().clone(), self.fingerprint(), params(COST)?);
-        let mut sealed = SealedKey { spec, fingerprint, cost, salt: [0; 32], ciphertext: [0; 32], tag: [0; 16] };
+        let mut sealed = SealedKey {
+            spec: self.spec().clone(),
+            fingerprint: self.fingerprint(),
+            cost: COST.to_params()?,
+            salt: [0; 32],
+            ciphertext: [0; 32],
+            tag: [0; 16],
+        };
         fill_random(&mut sealed.salt).map_err(|_| Error::Randomness)?;
         scrubbing_stack(|| {
-            let (cipher, header) = (sealed.cipher(passphrase)?, sealed.associated_data());
+            let cipher = sealed.cipher(passphrase)?;
+            let header = sealed.associated_data();
             sealed.ciphertext.copy_from_slice(&self.material.seed.0);
-            let tag =
-                cipher.encrypt_inout_detached(&Nonce::default(), &header, sealed.ciphertext.as_mut_slice().into());
+            let in_place = sealed.ciphertext.as_mut_slice().into();
+            let tag = cipher.encrypt_inout_detached(&Nonce::default(), &header, in_place);
             sealed.tag = tag.expect("32 bytes are within the cipher's limit").into();
             Ok(sealed)
         })
@@ -54,20 +68,17 @@ impl SealedKey {
     /// Decrypts the key. Passphrases are compared in Unicode's form NFC, so it does not matter how an accent was typed.
     pub fn open(&self, passphrase: &str) -> Result<SecretKey, Error> {
         scrubbing_stack(|| {
+            let cipher = self.cipher(passphrase)?;
+            let header = self.associated_data();
             let mut seed = self.ciphertext;
-            (self.cipher(passphrase)?)
-                .decrypt_inout_detached(
-                    &Nonce::default(),
-                    &self.associated_data(),
-                    seed.as_mut_slice().into(),
-                    &self.tag.into(),
-                )
+            cipher
+                .decrypt_inout_detached(&Nonce::default(), &header, seed.as_mut_slice().into(), &self.tag.into())
                 .map_err(|_| Refusal::WrongPassphrase)?;
             Ok(SecretKey::new(KeyMaterial::new(self.spec.clone(), seed.into()), self.fingerprint))
         })
     }
 
-    /// The binary file. [`KeyFile::from_bytes`](super::KeyFile::from_bytes) reads it.
+    /// Encodes the sealed key as a binary file. [`KeyFile::from_bytes`](super::KeyFile::from_bytes) reads it.
     pub fn to_cbor(&self) -> Vec<u8> {
         SEALED.to_cbor(spec_fields(&self.spec).into_iter().chain([
             ("fingerprint", Item::Bytes(self.fingerprint.as_bytes())),
@@ -81,7 +92,7 @@ impl SealedKey {
         ]))
     }
 
-    /// The text file.
+    /// Encodes the sealed key as a PEM text.
     pub fn to_pem(&self) -> String {
         SEALED.to_pem(&self.to_cbor())
     }
@@ -101,6 +112,8 @@ impl SealedKey {
         self.fingerprint
     }
 
+    /// Derives the cipher's key from `passphrase`, with this file's salt and cost.
+    ///
     /// The salt is fresh for each file, so the key encrypts one message and the nonce can be zero.
     fn cipher(&self, passphrase: &str) -> Result<ChaCha20Poly1305, Usage> {
         if !(1..=Self::MAX_PASSPHRASE_LEN).contains(&passphrase.len()) {
@@ -117,25 +130,43 @@ impl SealedKey {
         Ok(ChaCha20Poly1305::new((&*key).into()))
     }
 
+    /// Returns the fields in the clear that the tag authenticates: header ‖ fingerprint.
     fn associated_data(&self) -> Vec<u8> {
         [&self.spec.header()[..], self.fingerprint.as_bytes()].concat()
     }
 }
 
+/// Makes a sealed key from the fields that follow the type and version.
 pub(super) fn read(mut fields: Fields) -> Result<SealedKey, Malformed> {
-    let (spec, fingerprint) = (read_spec(&mut fields)?, fields.array("fingerprint")?.into());
+    let spec = read_spec(&mut fields)?;
+    let fingerprint = fields.array("fingerprint")?.into();
     if fields.text("kdf")? != KDF {
         return Err(Malformed::InvalidField("kdf".into()));
     }
-    let mut cost = [0; 3];
-    for ((cost, name), cap) in cost.iter_mut().zip(["memory", "passes", "lanes"]).zip(MAX_COST) {
-        *cost = fields.number(name)?.try_into().ok().filter(|&asked| asked <= cap).ok_or(Malformed::ExcessiveCost)?;
-    }
-    let (salt, ciphertext, tag) = (fields.array("salt")?, fields.array("ciphertext")?, fields.array("tag")?);
+    let cost = Cost {
+        memory_kib: read_cost(&mut fields, "memory", MAX_COST.memory_kib)?,
+        passes: read_cost(&mut fields, "passes", MAX_COST.passes)?,
+        lanes: read_cost(&mut fields, "lanes", MAX_COST.lanes)?,
+    };
+    let salt = fields.array("salt")?;
+    let ciphertext = fields.array("ciphertext")?;
+    let tag = fields.array("tag")?;
     fields.finish()?;
-    Ok(SealedKey { spec, fingerprint, cost: params(cost)?, salt, ciphertext, tag })
+    Ok(SealedKey { spec, fingerprint, cost: cost.to_params()?, salt, ciphertext, tag })
 }
 
-fn params([memory, passes, lanes]: [u32; 3]) -> Result<Params, Malformed> {
-    Params::new(memory, passes, lanes, None).map_err(|_| Malformed::InvalidField("memory, passes or lanes".into()))
+/// Takes one number of the cost, which may be at most `max`.
+fn read_cost(fields: &mut Fields, name: &'static str, max: u32) -> Result<u32, Malformed> {
+    match u32::try_from(fields.number(name)?) {
+        Ok(asked) if asked <= max => Ok(asked),
+        _ => Err(Malformed::ExcessiveCost),
+    }
+}
+
+impl Cost {
+    /// Converts the cost to the library's form, which refuses one that is too low.
+    fn to_params(&self) -> Result<Params, Malformed> {
+        Params::new(self.memory_kib, self.passes, self.lanes, None)
+            .map_err(|_| Malformed::InvalidField("memory, passes or lanes".into()))
+    }
 }

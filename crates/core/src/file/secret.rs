@@ -22,32 +22,36 @@ impl SecretKey {
         }
     }
 
-    /// The binary file. It holds the seed in the clear.
+    /// Encodes the key as a binary file, which holds the seed in the clear.
     pub fn to_cbor(&self) -> Zeroizing<Vec<u8>> {
         Zeroizing::new(SECRET.to_cbor(spec_fields(self.spec()).into_iter().chain([
             ("seed", Item::Bytes(&self.material.seed.0)),
             ("fingerprint", Item::Bytes(self.fingerprint().as_bytes())),
-            ("check", Item::Bytes(&self.check())),
+            ("check", Item::Bytes(&self.checksum())),
         ])))
     }
 
-    /// The text file. It holds the seed in the clear.
+    /// Encodes the key as a PEM text, which holds the seed in the clear.
     pub fn to_pem(&self) -> Zeroizing<String> {
         Zeroizing::new(SECRET.to_pem(&self.to_cbor()))
     }
 
-    fn check(&self) -> [u8; 16] {
+    /// Computes the field `check`, which shows damage to the file.
+    fn checksum(&self) -> [u8; 16] {
         SECRET_CHECK.hash(&[&self.spec().header(), &self.material.seed.0, self.fingerprint().as_bytes()])
     }
 }
 
+/// Makes a secret key from the fields that follow the type and version.
 pub(super) fn read(mut fields: Fields) -> Result<SecretKey, Malformed> {
     scrubbing_stack(|| {
-        let material = KeyMaterial::new(read_spec(&mut fields)?, fields.array("seed")?.into());
-        let key = SecretKey::new(material, fields.array("fingerprint")?.into());
+        let spec = read_spec(&mut fields)?;
+        let seed = fields.array("seed")?.into();
+        let fingerprint = fields.array("fingerprint")?.into();
+        let key = SecretKey::new(KeyMaterial::new(spec, seed), fingerprint);
         let check = fields.array::<16>("check")?;
         fields.finish()?;
         // Whether the file is whole is no secret.
-        if declassified(key.check().ct_eq(&check).unwrap_u8()) == 1 { Ok(key) } else { Err(Malformed::Damaged) }
+        if declassified(key.checksum().ct_eq(&check).unwrap_u8()) == 1 { Ok(key) } else { Err(Malformed::Damaged) }
     })
 }

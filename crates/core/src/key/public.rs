@@ -8,7 +8,7 @@ use crate::material::PublicParts;
 use crate::proof::{self, Purpose};
 use crate::{Error, Fingerprint, Id, KeySpec, Refusal, x25519};
 
-/// A well-formed public key that nothing vouches for yet. [`verify`](Self::verify) it to use it.
+/// A well-formed public key whose proof has not been checked. [`verify`](Self::verify) it to use it.
 #[derive(Clone)]
 pub struct UnprovenKey {
     pub(crate) parts: Arc<PublicParts>,
@@ -88,6 +88,20 @@ impl fmt::Debug for UnprovenKey {
 /// A public key that is safe to derive with: its proof has verified, or it was made here. Clones are cheap.
 ///
 /// Two keys are equal if their fingerprints are. Their proofs may differ, as each is made with fresh randomness.
+///
+/// ```
+/// use swoosh_core::{KeySpec, Suite};
+///
+/// let spec = KeySpec::new("alice".parse()?).with_suite(Suite::Ring8kX25519);
+/// let (secret, public) = spec.generate()?;
+/// let proven_again = secret.public_key()?;
+///
+/// assert_eq!(public, proven_again);
+/// assert!(public.proof().is_some());
+/// assert_ne!(public.proof(), proven_again.proof());
+/// assert_ne!(public, spec.generate()?.1);
+/// # Ok::<(), swoosh_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct PublicKey(pub(crate) UnprovenKey);
 

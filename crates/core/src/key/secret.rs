@@ -16,14 +16,16 @@ impl KeySpec {
         Ok(self.generate_with(&Seed::random()?, &Entropy::random()?))
     }
 
-    /// [`generate`](Self::generate) with the caller's randomness. One seed and spec always give the same key.
+    /// Makes a key as [`generate`](Self::generate) does, with the caller's randomness.
+    ///
+    /// One seed and spec always give the same key.
     pub fn generate_with(&self, seed: &Seed, entropy: &Entropy) -> (SecretKey, PublicKey) {
         let material = KeyMaterial::new(self.clone(), seed.clone());
         let public = material.proven_key(entropy);
         (SecretKey::new(material, public.fingerprint()), public)
     }
 
-    /// The secret key of `seed`, without the cost of a proof.
+    /// Makes the secret key of `seed`, without the cost of a proof.
     pub fn secret_key(&self, seed: &Seed) -> SecretKey {
         let material = KeyMaterial::new(self.clone(), seed.clone());
         let fingerprint = material.passive_parts().fingerprint;
@@ -49,7 +51,7 @@ impl SecretKey {
         Ok(self.public_key_with(&Entropy::random()?))
     }
 
-    /// [`public_key`](Self::public_key) with the caller's randomness.
+    /// Computes the public key as [`public_key`](Self::public_key) does, with the caller's randomness.
     pub fn public_key_with(&self, entropy: &Entropy) -> PublicKey {
         self.material.proven_key(entropy)
     }
@@ -74,9 +76,10 @@ impl SecretKey {
         Ok(self.sign_in_context_with(context, message, &Entropy::random()?))
     }
 
-    /// [`sign_in_context`](Self::sign_in_context) with the caller's randomness.
+    /// Signs as [`sign_in_context`](Self::sign_in_context) does, with the caller's randomness.
     pub fn sign_in_context_with(&self, context: &[u8], message: &[u8], entropy: &Entropy) -> Vec<u8> {
-        self.material.prove(Purpose::SignatureInContext { context, message }, entropy).1
+        let (_, signature) = self.material.prove(Purpose::SignatureInContext { context, message }, entropy);
+        signature
     }
 
     /// Signs `message` as swoosh's own protocols do. **Applications should use
@@ -88,9 +91,10 @@ impl SecretKey {
         Ok(self.sign_with(message, &Entropy::random()?))
     }
 
-    /// [`sign`](Self::sign) with the caller's randomness.
+    /// Signs as [`sign`](Self::sign) does, with the caller's randomness.
     pub fn sign_with(&self, message: &[u8], entropy: &Entropy) -> Vec<u8> {
-        self.material.prove(Purpose::Signature(message), entropy).1
+        let (_, signature) = self.material.prove(Purpose::Signature(message), entropy);
+        signature
     }
 
     /// The id, suite and sides.
@@ -108,6 +112,7 @@ impl SecretKey {
         self.fingerprint
     }
 
+    /// Returns the secret of one half, in the form that a lattice derives with.
     pub(crate) fn half(&self, half: Half) -> SecretHalf<'_> {
         SecretHalf { half, noise_key: self.material.noise_key(), loaded: &self.loaded[half as usize] }
     }
@@ -132,11 +137,13 @@ impl PartialEq for SecretKey {
 impl Eq for SecretKey {}
 
 impl KeyMaterial {
+    /// Computes the public key, with its proof.
     fn proven_key(&self, entropy: &Entropy) -> PublicKey {
         let (parts, proof) = self.prove(Purpose::Key, entropy);
         PublicKey(UnprovenKey::new(parts, Some(proof)))
     }
 
+    /// Computes the public key, and a proof for `purpose`.
     fn prove(&self, purpose: Purpose<'_>, entropy: &Entropy) -> (PublicParts, Vec<u8>) {
         lattice::of(self.spec.suite()).prepare_to_prove();
         scrubbing_stack(|| with_kernels!(|kernels| proof::prove(kernels, self, purpose, entropy)))

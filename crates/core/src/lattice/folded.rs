@@ -9,14 +9,14 @@ use swoosh_base::Wiped;
 /// The sizes that a lattice gives the proof.
 #[derive(Clone, Copy)]
 pub(crate) struct ProofSizes {
-    /// The integer equations, and as many carries. It is even.
+    /// The number of integer equations, and of carries. It is even.
     pub(crate) equations: usize,
-    /// The ternary digits of a carry.
+    /// The number of ternary digits in a carry.
     pub(crate) carry_digits: usize,
 }
 
 impl ProofSizes {
-    /// The largest carry that the digits can write: 11…1 in base 3.
+    /// The largest carry that the digits can write: 1 + 3 + … + 3^(digits − 1) = (3^digits − 1)/2.
     pub(crate) const fn max_carry(self) -> i32 {
         (3i32.pow(self.carry_digits as u32) - 1) / 2
     }
@@ -25,24 +25,27 @@ impl ProofSizes {
 /// A carry in an equation: `factor`·c_`carry`.
 #[derive(Clone, Copy)]
 pub(crate) struct CarryTerm {
+    /// The index of the carry.
     pub(crate) carry: usize,
     pub(crate) factor: i32,
 }
 
-/// The public numbers of the equations.
-pub(crate) struct Folded {
-    /// `u[f][i]` holds u_{i,2f} and u_{i,2f+1}.
+/// The public numbers of the integer equations. Equations 2f and 2f + 1 are stored together, as pairs of limbs.
+pub(crate) struct FoldedEquations {
+    /// The factors of the witness: `u[f][i]` holds u_{i,2f} and u_{i,2f+1}.
     pub(crate) u: Vec<Vec<LimbPair>>,
-    /// `t[f]` holds t_2f and t_2f+1.
+    /// The right sides: `t[f]` holds t_2f and t_2f+1.
     pub(crate) t: Vec<LimbPair>,
 }
 
-impl Folded {
-    /// Σᵢ u_{i,j}·wᵢ − t_j for each equation j. They are secret, and fit 32 bits for a ternary witness.
-    pub(crate) fn residues(&self, kernels: impl PrimeKernels, witness: &[i8]) -> Wiped<i32> {
-        let mut residues = Wiped::zeroed(2 * self.t.len());
-        for (residues, (u, t)) in residues.as_chunks_mut().0.iter_mut().zip(self.u.iter().zip(&self.t)) {
-            *residues = kernels.vectorise(
+impl FoldedEquations {
+    /// Computes Σᵢ u_{i,j}·wᵢ − t_j for each equation j, which is what its carries must make up for.
+    ///
+    /// The results are secret, and fit 32 bits for a ternary witness.
+    pub(crate) fn differences(&self, kernels: impl PrimeKernels, witness: &[i8]) -> Wiped<i32> {
+        let mut differences = Wiped::zeroed(2 * self.t.len());
+        for (differences, (u, t)) in differences.as_chunks_mut().0.iter_mut().zip(self.u.iter().zip(&self.t)) {
+            *differences = kernels.vectorise(
                 #[inline(always)]
                 || {
                     let mut sums = [-i32::from(t[0]), -i32::from(t[1])];
@@ -54,6 +57,6 @@ impl Folded {
                 },
             );
         }
-        residues
+        differences
     }
 }

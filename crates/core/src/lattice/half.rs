@@ -6,7 +6,7 @@ use super::noise;
 use crate::backend::PerBackend;
 use swoosh_base::Wiped;
 
-/// Which half of a key.
+/// The name of one half of a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Half {
     /// b = s·A + e, in the paper's lattice.
@@ -20,8 +20,8 @@ pub(crate) enum Half {
 impl Half {
     pub(crate) const ALL: [Self; 3] = [Self::Left, Self::Right, Self::Ring];
 
-    /// Its field in a public key file.
-    pub(crate) fn field(self) -> &'static str {
+    /// The name of its field in a public key file.
+    pub(crate) fn field_name(self) -> &'static str {
         match self {
             Self::Left => "left",
             Self::Right => "right",
@@ -41,10 +41,10 @@ impl Half {
 /// One half b of a public key.
 pub(crate) struct PublicHalf {
     pub(crate) half: Half,
-    /// As they stand in the file.
+    /// Its values, as they stand in the file.
     pub(crate) bytes: Vec<u8>,
     used_before: AtomicBool,
-    /// A lattice may keep here a form that multiplies faster.
+    /// The cache in which a lattice may keep a form that multiplies faster.
     pub(super) loaded: PerBackend,
 }
 
@@ -63,12 +63,12 @@ impl PublicHalf {
 pub(crate) struct SecretHalf<'a> {
     pub(crate) half: Half,
     pub(crate) noise_key: &'a [u8],
-    /// Where the lattice keeps s in NTT form for later derivations.
+    /// The cache in which the lattice keeps s in NTT form for later derivations.
     pub(crate) loaded: &'a PerBackend,
 }
 
 impl SecretHalf<'_> {
-    /// The `len` coefficients of s.
+    /// Draws the `len` coefficients of s.
     pub(super) fn coefficients(&self, len: usize) -> Wiped<i8> {
         let [s_stream, _] = self.half.noise_streams();
         let mut s = Wiped::zeroed(len);

@@ -16,8 +16,17 @@ pub(crate) fn fill(noise_key: &[u8], stream: u8, out: &mut [i8]) {
     }
 }
 
-/// The coefficient for the low two bits: 0, +1, 0 or −1.
+/// Maps the low two bits to a coefficient, without a branch.
+///
+/// | bits | low − 2·(low and high) |
+/// |---|---|
+/// | 00 | 0 |
+/// | 01 | +1 |
+/// | 10 | 0 |
+/// | 11 | −1 |
 #[inline(always)]
 pub(crate) const fn value(bits: u8) -> i8 {
-    (bits & 1).cast_signed() - (bits & bits << 1 & 2).cast_signed()
+    let low = bits & 1;
+    let twice_both = bits & (bits << 1) & 2;
+    low.cast_signed() - twice_both.cast_signed()
 }

@@ -12,14 +12,22 @@ static FINGERPRINT: Xof256 = Xof256::new("fingerprint");
 /// A public key without its proof.
 pub(crate) struct PublicParts {
     pub(crate) spec: KeySpec,
-    /// In the order of the file.
+    /// The halves that the key has, in the order of the file.
     pub(crate) halves: Vec<PublicHalf>,
+    /// The X25519 point, if the suite has one.
     pub(crate) x25519: Option<[u8; 32]>,
     pub(crate) fingerprint: Fingerprint,
 }
 
 impl PublicParts {
     /// Takes the bytes of each half that `spec` calls for, and computes the fingerprint.
+    ///
+    /// ```text
+    /// chunks      = XOF256("key chunk", piece)[:32] for each piece of each half
+    /// fingerprint = XOF256("fingerprint", header ‖ x_pub ‖ chunks)[:32]
+    /// ```
+    ///
+    /// The pieces are hashed apart so that they can be hashed side by side.
     pub(crate) fn new(spec: KeySpec, halves: Vec<Vec<u8>>, x25519: Option<[u8; 32]>) -> Self {
         let lattice = lattice::of(spec.suite());
         let chunks_in_half = lattice.half_bytes() / lattice.chunk_bytes();
@@ -34,6 +42,7 @@ impl PublicParts {
         Self { spec, halves, x25519, fingerprint }
     }
 
+    /// Returns one half, if the key has it.
     pub(crate) fn half(&self, half: Half) -> Option<&PublicHalf> {
         self.halves.iter().find(|present| present.half == half)
     }

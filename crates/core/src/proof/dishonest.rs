@@ -78,14 +78,14 @@ fn cheat(kernels: impl Kernels, material: &KeyMaterial, key: &PublicParts, witne
 /// There are as many carries as equations, so modulo p Gauss's elimination solves for them, whatever the witness.
 fn wrapped_digits(shape: Shape, equations: &Equations, witness: &[i8]) -> Vec<Fp> {
     let count = shape.equations();
-    let residues = equations.folded.residues(Portable, witness);
+    let differences = equations.folded.differences(Portable, witness);
     // Each row holds the factors of the carries, and then what they must add up to.
     let mut rows = vec![vec![Fp::ZERO; count + 1]; count];
     for (j, row) in rows.iter_mut().enumerate() {
         for term in equations.lattice.carry_terms(j) {
             row[term.carry] = Fp::from_signed(term.factor);
         }
-        row[count] = Fp::from_signed(-residues[j]);
+        row[count] = Fp::from_signed(-differences[j]);
     }
     for j in 0..count {
         let inverse = rows[j][j].inverse();

@@ -7,7 +7,7 @@ use std::array::from_fn;
 use super::parameters::{PACKING, REPETITIONS, Shape};
 use super::table::Table;
 use crate::backend::Kernels;
-use crate::lattice::{self, CarryTerm, Folded, Lattice};
+use crate::lattice::{self, CarryTerm, FoldedEquations, Lattice};
 use crate::material::PublicParts;
 use crate::small_field::{Fp, dot};
 use swoosh_base::Wiped;
@@ -16,7 +16,7 @@ use swoosh_base::Wiped;
 pub(super) struct Equations {
     shape: Shape,
     pub(super) lattice: &'static dyn Lattice,
-    pub(super) folded: Folded,
+    pub(super) folded: FoldedEquations,
 }
 
 impl Equations {
@@ -26,21 +26,24 @@ impl Equations {
         Self { shape: Shape::new(&key.spec), lattice, folded: lattice.fold(&key.halves, h2) }
     }
 
-    /// The secret carries c_j with which `witness` satisfies the equations.
+    /// Computes the secret carries c_j with which `witness` satisfies the equations.
     pub(super) fn carries(&self, kernels: impl Kernels, witness: &[i8]) -> Wiped<i32> {
-        self.lattice.carries(&self.folded.residues(kernels, witness))
+        self.lattice.carries(&self.folded.differences(kernels, witness))
     }
 
-    /// Σ_j β_j·t_j, for one repetition's β.
+    /// Returns Σ_j β_j·t_j: the right sides of the equations, combined by one repetition's β.
     pub(super) fn target(&self, beta: &[Fp]) -> Fp {
         let t: Vec<_> = self.folded.t.as_flattened().iter().map(|&limb| Fp::from_signed(limb.into())).collect();
         dot(beta, &t)
     }
 
-    /// For each repetition r, the vector Σ_j β\[r\]\[j\]·E_j. Line i holds the values of L_{r,i} on Ω.
+    /// Returns Σ_j β\[r\]\[j\]·E_j for each repetition r: the left sides of the equations, combined by β.
+    ///
+    /// Line i of a table holds the weights of the 128 values of row W_i, which are the values of L_{r,i} on Ω.
     pub(super) fn weights(&self, kernels: impl Kernels, beta: &[Fp]) -> [Table; REPETITIONS] {
         let mut weights = from_fn(|_| Table::zeroed(self.shape.ternary_rows(), PACKING));
 
+        // The weights of the witness w are the combinations of the limbs of u.
         let factors: Vec<_> =
             beta.chunks(self.shape.equations()).map(|beta| kernels.limb_factors(beta.as_chunks().0)).collect();
         // The part of every equation that meets one row, gathered where it stays in the first-level cache.
@@ -55,6 +58,7 @@ impl Equations {
             }
         }
 
+        // The weights of the digits z follow them.
         for (weights, beta) in weights.iter_mut().zip(beta.chunks(self.shape.equations())) {
             for (n, weight) in self.digit_weights(beta).into_iter().enumerate() {
                 weights[self.shape.witness_rows + n / PACKING][n % PACKING] = weight;
@@ -63,7 +67,9 @@ impl Equations {
         weights
     }
 
-    /// The part of Σ_j β_j·E_j that meets z, as far as any equation uses it. Digit d of a carry counts 3ᵈ times.
+    /// Returns the part of Σ_j β_j·E_j that multiplies z, as far as any equation uses it.
+    ///
+    /// Digit d of a carry has 3ᵈ times the weight of that carry.
     fn digit_weights(&self, beta: &[Fp]) -> Vec<Fp> {
         let mut carry_weights = vec![Fp::ZERO; beta.len()];
         for (j, &beta) in beta.iter().enumerate() {
@@ -76,18 +82,30 @@ impl Equations {
     }
 }
 
-/// z: the carries in balanced ternary, in constant time.
+/// Writes the carries in balanced ternary, in constant time. The result is z, padded with zeros to whole rows.
+///
+/// ```text
+/// c_j = Σ_d 3^d·z[digits·j + d],    with each z in {−1, 0, 1}
+/// ```
 pub(super) fn carry_digits(shape: Shape, carries: &[i32]) -> Wiped<Fp> {
     let mut z = Wiped::zeroed(shape.digits());
     for (digits, carry) in z.chunks_mut(shape.sizes.carry_digits).zip(carries) {
         // Adding 11…1 in base 3 turns the digits −1, 0, 1 into 0, 1, 2.
         let mut rest = (carry + shape.sizes.max_carry()).cast_unsigned();
         for digit in digits {
-            // ⌈2³³/3⌉ divides every 32-bit number by 3 exactly.
-            let third = ((u64::from(rest) * 0xaaaa_aaab) >> 33) as u32;
+            let third = divide_by_three(rest);
             *digit = Fp(rest - 3 * third) - Fp::ONE;
             rest = third;
         }
     }
     z
+}
+
+/// Returns ⌊x/3⌋ without a division, whose time could depend on x.
+///
+/// The reciprocal is (2³³ + 1)/3, so the product is x/3 + x/(3·2³³). The second term is below 1/6, and the fraction of x/3
+/// is at most 2/3, so rounding down gives ⌊x/3⌋.
+fn divide_by_three(x: u32) -> u32 {
+    const RECIPROCAL: u64 = ((1 << 33) + 1) / 3;
+    ((u64::from(x) * RECIPROCAL) >> 33) as u32
 }

@@ -7,37 +7,43 @@ use std::ops::{Index, IndexMut};
 
 use bytemuck::cast_slice_mut;
 
-use crate::backend::{Kernels, SMALL_LANES};
+use crate::backend::{Kernels, VECTOR_WORDS};
 use crate::small_field::{Fp, PRIME};
 use swoosh_base::Aligned;
 
-/// Lines of one width, wiped on drop. Each is padded with zeros to whole vectors.
+/// A list of polynomials of one length, stored line by line and wiped on drop.
 pub(super) struct Table {
     storage: Aligned<Fp>,
+    /// The distance between lines: the width, padded with zeros to whole vectors.
     stride: usize,
+    /// The number of polynomials.
     width: usize,
+    /// The number of coefficients, or values, of each.
     lines: usize,
 }
 
 impl Table {
+    /// Makes `width` zero polynomials with `lines` coefficients each.
     pub(super) fn zeroed(lines: usize, width: usize) -> Self {
-        let stride = width.next_multiple_of(SMALL_LANES);
+        let stride = width.next_multiple_of(VECTOR_WORDS);
         Self { storage: Aligned::zeroed(lines * stride), stride, width, lines }
     }
 
-    /// Polynomial i gets values `i·lines..(i + 1)·lines`.
-    pub(super) fn from_polynomials<T: Copy>(lines: usize, values: &[T], convert: impl Fn(T) -> Fp) -> Self {
+    /// Makes a table of the polynomials that lie end to end in `values`, with `lines` values each.
+    pub(super) fn from_polynomials(lines: usize, values: &[Fp]) -> Self {
         let mut table = Self::zeroed(lines, values.len() / lines);
         for (i, polynomial) in values.chunks(lines).enumerate() {
-            table.set_polynomial(i, polynomial.iter().copied().map(&convert));
+            table.set_polynomial(i, polynomial.iter().copied());
         }
         table
     }
 
-    /// Line i becomes polynomial i.
+    /// Returns the transpose, in which line i has become polynomial i.
     pub(super) fn transposed(&self) -> Self {
         let mut table = Self::zeroed(self.width, self.lines);
-        (0..self.lines).for_each(|i| table.set_polynomial(i, self[i].iter().copied()));
+        for i in 0..self.lines {
+            table.set_polynomial(i, self[i].iter().copied());
+        }
         table
     }
 
@@ -45,10 +51,12 @@ impl Table {
         self.lines
     }
 
+    /// Returns the coefficients, or values, of polynomial `i`.
     pub(super) fn polynomial(&self, i: usize) -> impl Iterator<Item = Fp> {
         (0..self.lines).map(move |line| self[line][i])
     }
 
+    /// Overwrites the coefficients, or values, of polynomial `i`.
     #[inline]
     pub(super) fn set_polynomial(&mut self, i: usize, values: impl IntoIterator<Item = Fp>) {
         assert!(i < self.width);
@@ -66,7 +74,7 @@ impl Table {
         kernels.combine(&mut self.storage[line * stride..][..stride], &source.storage, stride, factors);
     }
 
-    /// Line n holds the value of every polynomial at the point whose powers are `powers[n]`.
+    /// Evaluates every polynomial at some points. Line n of the result is for the point whose powers are `powers[n]`.
     pub(super) fn values_at(&self, kernels: impl Kernels, powers: &[Vec<Fp>]) -> Self {
         let mut values = Self::zeroed(powers.len(), self.width);
         for (n, powers) in powers.iter().enumerate() {
@@ -75,20 +83,26 @@ impl Table {
         values
     }
 
-    /// Evaluates every polynomial on `shift` times the subgroup that `values` is sized for. They may be up to twice as long.
+    /// Evaluates every polynomial on a coset: `shift` times the subgroup that `values` is sized for.
+    ///
+    /// The polynomials may have up to twice as many coefficients as the coset has points.
     pub(super) fn evaluate(&self, kernels: impl Kernels, shift: Fp, values: &mut Evaluations) {
-        let (size, stride) = (values.table.lines, self.stride);
+        let size = values.table.lines;
+        let stride = self.stride;
         assert!(self.width == values.table.width && self.lines <= 2 * size);
-        // First reduce modulo X^size − shift^size, which vanishes on the coset.
-        let (folded, kept) = (self.lines.saturating_sub(size) * stride, self.lines.min(size) * stride);
+
+        // On the coset X^size = shift^size. So coefficient k + size, where there is one, wraps round onto coefficient k.
+        let wrapped_len = self.lines.saturating_sub(size) * stride;
+        let used_len = self.lines.min(size) * stride;
         let out = &mut *values.table.storage;
-        kernels.combine(&mut out[..folded], &self.storage, size * stride, &[Fp::ONE, shift.pow(size)]);
-        out[folded..kept].copy_from_slice(&self.storage[folded..kept]);
-        out[kept..].fill(Fp::ZERO);
+        kernels.combine(&mut out[..wrapped_len], &self.storage, size * stride, &[Fp::ONE, shift.pow(size)]);
+        out[wrapped_len..used_len].copy_from_slice(&self.storage[wrapped_len..used_len]);
+        out[used_len..].fill(Fp::ZERO);
+
         fft(kernels, out, size, shift, values.root);
     }
 
-    /// The polynomials that take these values, line c at the c-th power of the root of unity.
+    /// Returns the coefficients of the polynomials whose values at the c-th power of the root of unity are in line c.
     pub(super) fn interpolate(&self, kernels: impl Kernels) -> Self {
         // The inverse transform is the forward one, read backwards and divided by the size.
         let mut transform = Evaluations::new(self.lines, self.width);
@@ -122,15 +136,17 @@ impl IndexMut<usize> for Table {
 /// The values of polynomials on a coset. They lie in the FFT's bit-reversed order, which indexing hides.
 pub(super) struct Evaluations {
     table: Table,
+    /// The generator of the subgroup.
     root: Fp,
 }
 
 impl Evaluations {
-    /// For `size` points, a power of two.
+    /// Makes room for the values of `width` polynomials at `size` points, a power of two.
     pub(super) fn new(size: usize, width: usize) -> Self {
         Self { table: Table::zeroed(size, width), root: Fp::root_of_unity(size) }
     }
 
+    /// Returns the line that holds the values at point `c`, which is c with its bits reversed.
     fn line_of(&self, c: usize) -> usize {
         c.reverse_bits() >> (usize::BITS - self.table.lines.ilog2())
     }
@@ -145,10 +161,13 @@ impl Index<usize> for Evaluations {
     }
 }
 
-/// From `size` lines of coefficients to the values at `shift`·`root`ᶜ. Depth first, so that most layers run in cache.
+/// Turns `size` lines of coefficients into the values at `shift`·`root`ᶜ, in bit-reversed order of c.
+///
+/// It goes depth first, so that most layers run in cache.
 fn fft(kernels: impl Kernels, lines: &mut [Fp], size: usize, shift: Fp, root: Fp) {
     let (low, high) = lines.split_at_mut(lines.len() / 2);
-    // X^size − shift^size = (X^half − twiddle)(X^half + twiddle): the even powers of the root, then the odd.
+    // With half = size/2 and twiddle = shift^half, X^size − shift^size = (X^half − twiddle)(X^half + twiddle).
+    // The first factor vanishes at the even powers of the root, and the second at the odd.
     let twiddle = (1..size.ilog2()).fold(shift, |power, _| power * power);
     kernels.butterflies(PRIME, cast_slice_mut(low), cast_slice_mut(high), PRIME.factor(twiddle.0));
     if size > 2 {

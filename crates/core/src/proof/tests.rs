@@ -8,7 +8,7 @@ use super::parameters::{POINTS, Shape};
 use super::prover::{COINS, Prover};
 use super::transcript::{Purpose, Transcript};
 use crate::backend::{LimbPair, with_kernels};
-use crate::lattice::Folded;
+use crate::lattice::FoldedEquations;
 use crate::lattice::paper::fold::LIMB_BITS;
 use crate::material::KeyMaterial;
 use crate::small_field::{Fp, dot};
@@ -22,7 +22,7 @@ fn numbers(elements: impl IntoIterator<Item = impl std::borrow::Borrow<Fp>>) -> 
 }
 
 /// One equation modulo q, in 16 limbs.
-fn assert_paper_fold(folded: &Folded, expected: &Value) {
+fn assert_paper_fold(folded: &FoldedEquations, expected: &Value) {
     let join = |pairs: &[LimbPair]| {
         pairs.as_flattened().iter().rfold(BigUint::ZERO, |value, &limb| (value << LIMB_BITS) + limb.cast_unsigned())
     };
@@ -32,7 +32,7 @@ fn assert_paper_fold(folded: &Folded, expected: &Value) {
 }
 
 /// 25 folds, in two limbs each.
-fn assert_ring_folds(folded: &Folded, expected: &Value) {
+fn assert_ring_folds(folded: &FoldedEquations, expected: &Value) {
     let join = |&[low, high]: &LimbPair| i32::from(low) + (i32::from(high) << 16);
     assert_starts(folded.u[0].iter().map(join), &expected["u_starts"]);
     assert_starts(folded.u[24].last_chunk::<4>().unwrap().iter().map(join), &expected["last_u_ends"]);

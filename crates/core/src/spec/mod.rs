@@ -31,7 +31,7 @@ pub struct KeySpec {
 }
 
 impl KeySpec {
-    /// A key of the default suite with both sides, which pairs with any other such key.
+    /// Describes a key of the default suite with both sides, which pairs with any other such key.
     pub fn new(id: Id) -> Self {
         Self { id, suite: Suite::default(), sides: Sides::default() }
     }
@@ -66,6 +66,8 @@ impl KeySpec {
         self.sides
     }
 
+    /// Returns the header that binds the spec into every hash of the key: u8(suite) ‖ u8(sides) ‖ u8(length of id) ‖
+    /// id.
     pub(crate) fn header(&self) -> Vec<u8> {
         let id = self.id.as_str().as_bytes();
         [&[self.suite as u8, self.sides as u8, id.len() as u8], id].concat()

@@ -39,6 +39,7 @@ pub(crate) enum LatticeKind {
     Ring16k,
 }
 
+/// All that sets one suite apart from the others.
 struct Properties {
     name: &'static str,
     lattice: LatticeKind,
@@ -68,7 +69,7 @@ impl Suite {
         self.properties().lattice
     }
 
-    /// The suite with exactly this name. People may type a short name, but a file has one spelling.
+    /// Finds the suite with exactly this name. People may type a short name, but a file has one spelling.
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|suite| suite.as_str() == name)
     }

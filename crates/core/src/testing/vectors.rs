@@ -82,7 +82,7 @@ fn keys_proofs_and_signatures() {
             for half in Half::ALL {
                 let digest = match half {
                     Half::Ring => &expected["ring_sha256"],
-                    _ => &expected["halves_sha256"][half.field()],
+                    _ => &expected["halves_sha256"][half.field_name()],
                 };
                 match public.0.parts.half(half) {
                     Some(half) => assert_sha256(&half.bytes, digest),

@@ -4,17 +4,21 @@ pub(crate) mod elements;
 pub(crate) mod fold;
 pub(crate) mod matrix;
 
-use self::elements::{Coefficients, Loaded, Ntt, RANK, VECTOR_BYTES};
+use self::elements::{Coefficients, Ntt, PreparedVector, RANK, VECTOR_BYTES};
 use self::matrix::Product;
-use super::{CarryTerm, Folded, Half, Lattice, OFFSET, Pair, ProofSizes, PublicHalf, SecretHalf, offset_messages};
+use super::{
+    CarryTerm, FingerprintPair, FoldedEquations, Half, Lattice, OFFSET, ProofSizes, PublicHalf, SecretHalf,
+    offset_messages,
+};
 use crate::backend::{DEGREE, ELEMENT_BYTES, Kernels, with_kernels};
 use crate::field::{Fq, VALUE_BYTES};
 use crate::spec::{Side, Sides};
 use swoosh_base::Wiped;
 
-/// The coefficients of a vector.
+/// The number of coefficients in a vector.
 const VECTOR_LEN: usize = RANK * DEGREE;
 
+/// The lattice of the suites `swoosh` and `swoosh-x25519`.
 pub(super) struct Paper;
 
 impl Lattice for Paper {
@@ -49,7 +53,7 @@ impl Lattice for Paper {
         half.as_chunks().0.iter().all(Fq::is_canonical)
     }
 
-    /// Proving takes two passes over the matrix.
+    /// Caches the matrix, as proving takes two passes over it.
     fn prepare_to_prove(&self) {
         matrix::preload_matrix();
     }
@@ -58,8 +62,9 @@ impl Lattice for Paper {
         with_kernels!(|kernels| make_halves(kernels, halves, witness))
     }
 
-    fn shared_key(&self, own: SecretHalf<'_>, peer: &PublicHalf, pair: &Pair) -> Wiped<u8> {
+    fn shared_key(&self, own: SecretHalf<'_>, peer: &PublicHalf, pair: &FingerprintPair) -> Wiped<u8> {
         with_kernels!(|kernels| {
+            // v = Σ s[i]·b[i] + r
             let mut v = product(kernels, &own, peer).into_coefficients();
             v.add(&offset(kernels, pair));
             round(&v.pack())
@@ -70,7 +75,7 @@ impl Lattice for Paper {
         fold::SIZES
     }
 
-    fn fold(&self, halves: &[PublicHalf], h2: &[u8; 32]) -> Folded {
+    fn fold(&self, halves: &[PublicHalf], h2: &[u8; 32]) -> FoldedEquations {
         with_kernels!(|kernels| fold::fold(kernels, halves, h2))
     }
 
@@ -78,8 +83,8 @@ impl Lattice for Paper {
         fold::carry_terms(j)
     }
 
-    fn carries(&self, residues: &[i32]) -> Wiped<i32> {
-        fold::carries(residues)
+    fn carries(&self, differences: &[i32]) -> Wiped<i32> {
+        fold::carries(differences)
     }
 }
 
@@ -88,7 +93,7 @@ fn side_of(half: Half) -> Side {
     if half == Half::Right { Side::Right } else { Side::Left }
 }
 
-/// b = s·A + e on the left, and b = A·s + e on the right, in one pass over the matrix.
+/// Computes b = s·A + e on the left, and b = A·s + e on the right, in one pass over the matrix.
 fn make_halves<K: Kernels>(kernels: K, halves: &[Half], witness: &[i8]) -> Vec<Vec<u8>> {
     let to_ntt = |values| Coefficients::lift(kernels, values).into_ntt();
     let mut products = Vec::new();
@@ -105,25 +110,26 @@ fn make_halves<K: Kernels>(kernels: K, halves: &[Half], witness: &[i8]) -> Vec<V
     packed
 }
 
-/// Σ s\[i\]·b\[i\]. Only the second use of a peer's half unpacks it for good.
+/// Computes Σ s\[i\]·b\[i\]. Only the second use of a peer's half unpacks it for good.
 fn product<K: Kernels>(kernels: K, own: &SecretHalf<'_>, peer: &PublicHalf) -> Ntt<K> {
-    let load_secret = || Loaded::new(Coefficients::lift(kernels, &own.coefficients(VECTOR_LEN)).into_ntt());
+    let load_secret = || PreparedVector::new(Coefficients::lift(kernels, &own.coefficients(VECTOR_LEN)).into_ntt());
     let s = own.loaded.get_or_load(kernels, load_secret);
     if peer.begin_use() {
         return s.inner_product_with_packed(&peer.bytes);
     }
-    s.inner_product(peer.loaded.get_or_load(kernels, || Loaded::new(Ntt::unpack(kernels, &peer.bytes))))
+    let b = peer.loaded.get_or_load(kernels, || PreparedVector::new(Ntt::unpack(kernels, &peer.bytes)));
+    s.inner_product(b)
 }
 
-/// The offset r, which moves the product away from the rounding edges whatever the two keys are.
-pub(crate) fn offset<K: Kernels>(kernels: K, pair: &Pair) -> Coefficients<K> {
+/// Draws the offset r, which moves the product away from the rounding edges whatever the two keys are.
+pub(crate) fn offset<K: Kernels>(kernels: K, pair: &FingerprintPair) -> Coefficients<K> {
     let messages = offset_messages(pair);
     let mut bytes = [0; ELEMENT_BYTES];
     OFFSET.hash_each(kernels.lanes(), messages.len(), messages.as_flattened(), &mut bytes);
     Coefficients::unpack(kernels, &bytes)
 }
 
-/// The key k: one bit from each packed coefficient.
+/// Rounds each packed coefficient to one bit of the key k, lowest bit first.
 fn round(v: &[u8]) -> Wiped<u8> {
     let mut k = Wiped::zeroed(32);
     for (byte, values) in k.iter_mut().zip(v.as_chunks::<VALUE_BYTES>().0.chunks(8)) {

@@ -17,27 +17,35 @@ use super::primes::{PRIME_COUNT, PRIMES};
 use super::residue::Coefficient;
 use super::{DEGREES, Ring, sampling};
 use crate::backend::{Kernels, LimbPair, PrimeKernels};
-use crate::lattice::{CarryTerm, Folded, ProofSizes};
+use crate::lattice::{CarryTerm, FoldedEquations, ProofSizes};
 use crate::prime::Prime;
 use crate::small_field::P;
 use swoosh_base::{Aligned, Wiped};
 
+/// How often the equation is folded modulo each prime.
+///
 /// One fold modulo a 31-bit prime would let a wrong key pass with probability up to 2⁻³⁰.
 pub(crate) const FOLDS_PER_PRIME: usize = 5;
 const FOLDS: usize = FOLDS_PER_PRIME * PRIME_COUNT;
 
+/// Each fold has two equations. Seven ternary digits reach 1,093.
 pub(crate) const SIZES: ProofSizes = ProofSizes { equations: 2 * FOLDS, carry_digits: 7 };
 
-/// The most by which the two sides of an integer equation can differ, for a ternary witness and ternary digits:
-/// 2n limbs, the two carries of equation 2f, and t.
-pub(crate) const MAX_EQUATION_GAP: u64 =
-    2 * DEGREES[1] as u64 * (1 << 15) + ((1 << 16) + 1) * SIZES.max_carry() as u64 + (1 << 15);
+/// The most by which the two sides of an integer equation can differ, for a ternary witness and ternary digits.
+pub(crate) const MAX_EQUATION_GAP: u64 = {
+    // One limb for each coefficient of s and e in the larger ring, and one for t.
+    let limbs = 2 * DEGREES[1] as u64 + 1;
+    let max_limb = 1 << 15;
+    // The carries of equation 2f have the largest factors.
+    let carry_factors = 1 + (1 << 16);
+    limbs * max_limb + carry_factors * SIZES.max_carry() as u64
+};
 // So no equation can wrap round modulo p.
 const _: () = assert!(MAX_EQUATION_GAP < P as u64);
 
-/// u and t of every fold, for the element `b` as it is written.
-pub(super) fn fold<K: Kernels>(kernels: K, whole: &Ring, b: &[u8], h2: &[u8; 32]) -> Folded {
-    let mut folded = Folded { u: Vec::with_capacity(FOLDS), t: Vec::with_capacity(FOLDS) };
+/// Computes u and t of every fold, for the element `b` as it stands in a file.
+pub(super) fn fold<K: Kernels>(kernels: K, whole: &Ring, b: &[u8], h2: &[u8; 32]) -> FoldedEquations {
+    let mut folded = FoldedEquations { u: Vec::with_capacity(FOLDS), t: Vec::with_capacity(FOLDS) };
     let mut challenge = Aligned::zeroed(whole.degree);
     let mut rho = Aligned::zeroed(whole.degree);
     let mut product = Aligned::zeroed(whole.degree);
@@ -46,9 +54,12 @@ pub(super) fn fold<K: Kernels>(kernels: K, whole: &Ring, b: &[u8], h2: &[u8; 32]
         for (k, b) in whole.written_residues(b).enumerate() {
             let ring = whole.modulo(kernels, k);
             ring.reduce_and_scale(&mut rho, &challenge);
+
+            // t = the constant coefficient of ρ_r·b
             let t = ring.constant_coefficient_of_product(&rho, b);
             folded.t.push(split(PRIMES[k].centre(t.0)));
 
+            // u = flip(a·ρ_r) ‖ flip(ρ_r)
             let mut u = Vec::with_capacity(2 * whole.degree);
             ring.multiply(&mut product, whole.generator(kernels, k), &rho);
             append_limbs(kernels, &mut u, PRIMES[k], ring.flip(&mut product));
@@ -59,7 +70,7 @@ pub(super) fn fold<K: Kernels>(kernels: K, whole: &Ring, b: &[u8], h2: &[u8; 32]
     folded
 }
 
-/// κ is carry 2f, and c is carry 2f + 1.
+/// Returns the two carries of equation j with their factors. In fold f, κ is carry 2f, and c is carry 2f + 1.
 pub(super) fn carry_terms(j: usize) -> [CarryTerm; 2] {
     let f = j / 2;
     let high_of_prime = (PRIMES[f % PRIME_COUNT].q >> 16).cast_signed();
@@ -67,17 +78,19 @@ pub(super) fn carry_terms(j: usize) -> [CarryTerm; 2] {
     [CarryTerm { carry: 2 * f, factor: of_kappa }, CarryTerm { carry: 2 * f + 1, factor: of_c }]
 }
 
-/// Equation 2f says that its residue is κ + 2¹⁶·c, so splitting that gives both.
+/// Computes κ and c of every fold.
 ///
-/// For an honest key a carry passes what seven digits can write with probability under 2⁻²⁰⁰.
-pub(super) fn carries(residues: &[i32]) -> Wiped<i32> {
+/// Equation 2f says that Σ lo(uᵢ)·wᵢ − lo(t) = κ + 2¹⁶·c, so splitting that number gives both. For an honest key, a
+/// carry passes what seven digits can write with probability under 2⁻²⁰⁰.
+pub(super) fn carries(differences: &[i32]) -> Wiped<i32> {
     let mut carries = Wiped::zeroed(SIZES.equations);
-    for (carries, [low_residue, _]) in carries.as_chunks_mut().0.iter_mut().zip(residues.as_chunks().0) {
-        *carries = split(*low_residue).map(i32::from);
+    for (carries, [low_difference, _]) in carries.as_chunks_mut().0.iter_mut().zip(differences.as_chunks().0) {
+        *carries = split(*low_difference).map(i32::from);
     }
     carries
 }
 
+/// Appends lo and hi of each coefficient to `u`, taking the coefficient from −(q_k − 1)/2 to (q_k − 1)/2.
 fn append_limbs(kernels: impl PrimeKernels, u: &mut Vec<LimbPair>, prime: Prime, coefficients: &[Coefficient]) {
     kernels.vectorise(
         #[inline(always)]
@@ -85,7 +98,9 @@ fn append_limbs(kernels: impl PrimeKernels, u: &mut Vec<LimbPair>, prime: Prime,
     );
 }
 
-/// lo(x) and hi(x), with x = lo(x) + 2¹⁶·hi(x) and −2¹⁵ ≤ lo(x) < 2¹⁵. x is at most 2³¹ − 2¹⁶ in size.
+/// Splits x into lo(x) and hi(x), with x = lo(x) + 2¹⁶·hi(x) and −2¹⁵ ≤ lo(x) < 2¹⁵.
+///
+/// x is at most 2³¹ − 2¹⁶ in size.
 #[inline(always)]
 fn split(x: i32) -> LimbPair {
     // Bit 15 counts as −2¹⁵ in the low limb, so it adds one to the high limb.

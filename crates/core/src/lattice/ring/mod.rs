@@ -15,12 +15,12 @@ use std::sync::OnceLock;
 
 use self::primes::{PRIME_COUNT, PRIMES};
 use self::residue::{Coefficient, Entry, MontgomeryEntry, ResidueRing, RootTable};
-use super::{CarryTerm, Folded, Half, KEY_BITS, Lattice, Pair, ProofSizes, PublicHalf, SecretHalf};
+use super::{CarryTerm, FingerprintPair, FoldedEquations, Half, KEY_BITS, Lattice, ProofSizes, PublicHalf, SecretHalf};
 use crate::backend::{Kernels, PrimeKernels, with_kernels};
 use crate::spec::{Side, Sides};
 use swoosh_base::{Aligned, Wiped};
 
-/// n, for the suites `ring-8k` and `ring-16k`.
+/// The degree n of the suites `ring-8k` and `ring-16k`.
 pub(crate) const DEGREES: [usize; 2] = [8192, 16_384];
 
 pub(super) static RING_8K: Ring = Ring::new(DEGREES[0]);
@@ -29,6 +29,7 @@ pub(super) static RING_16K: Ring = Ring::new(DEGREES[1]);
 /// The ring of one degree, with the tables that are made when they are first needed.
 pub(super) struct Ring {
     degree: usize,
+    /// The constants of the transforms, for each prime.
     roots: OnceLock<[RootTable; PRIME_COUNT]>,
     /// The public element a. Deriving does not need it.
     generator: OnceLock<Aligned<MontgomeryEntry>>,
@@ -68,10 +69,11 @@ impl Lattice for Ring {
         vec![with_kernels!(|kernels| self.public_element(kernels, s, e))]
     }
 
-    fn shared_key(&self, own: SecretHalf<'_>, peer: &PublicHalf, pair: &Pair) -> Wiped<u8> {
+    fn shared_key(&self, own: SecretHalf<'_>, peer: &PublicHalf, pair: &FingerprintPair) -> Wiped<u8> {
         with_kernels!(|kernels| {
             let s = own.loaded.get_or_load(kernels, || self.entries_of(kernels, &own.coefficients(self.degree)));
-            rounding::round(kernels, &mut self.noisy_product(kernels, s, &peer.bytes, pair)[0])
+            let mut v = self.noisy_product(kernels, s, &peer.bytes, pair);
+            rounding::round(kernels, &mut v[0])
         })
     }
 
@@ -79,7 +81,7 @@ impl Lattice for Ring {
         fold::SIZES
     }
 
-    fn fold(&self, halves: &[PublicHalf], h2: &[u8; 32]) -> Folded {
+    fn fold(&self, halves: &[PublicHalf], h2: &[u8; 32]) -> FoldedEquations {
         with_kernels!(|kernels| fold::fold(kernels, self, &halves[0].bytes, h2))
     }
 
@@ -87,8 +89,8 @@ impl Lattice for Ring {
         fold::carry_terms(j)
     }
 
-    fn carries(&self, residues: &[i32]) -> Wiped<i32> {
-        fold::carries(residues)
+    fn carries(&self, differences: &[i32]) -> Wiped<i32> {
+        fold::carries(differences)
     }
 }
 
@@ -97,7 +99,7 @@ impl Ring {
         Self { degree, roots: OnceLock::new(), generator: OnceLock::new() }
     }
 
-    /// The bytes of b = a·s + e.
+    /// Computes the bytes of b = a·s + e.
     fn public_element<K: Kernels>(&self, kernels: K, s: &[i8], e: &[i8]) -> Vec<u8> {
         let mut bytes = vec![0; self.half_bytes()];
         let mut noise = Aligned::zeroed(self.degree);
@@ -112,7 +114,7 @@ impl Ring {
         bytes
     }
 
-    /// The NTT of a noise element, modulo each prime in turn.
+    /// Computes the NTT of a noise element, modulo each prime in turn.
     fn entries_of<K: Kernels>(&self, kernels: K, noise: &[i8]) -> Aligned<Entry> {
         let mut entries = Aligned::zeroed(PRIME_COUNT * self.degree);
         for (k, entries) in entries.chunks_mut(self.degree).enumerate() {
@@ -121,8 +123,16 @@ impl Ring {
         entries
     }
 
-    /// v: every (n/256)-th coefficient of s·b, plus the offset of this pair. It is one value, on the heap to be wiped.
-    fn noisy_product<K: Kernels>(&self, kernels: K, s: &[Entry], b: &[u8], pair: &Pair) -> Aligned<KeyResidues> {
+    /// Computes the values that are rounded: v_c = (coefficient c·n/256 of s·b) + r_c, for the offset r of this pair.
+    ///
+    /// The result has one item. It is on the heap so that it is wiped.
+    fn noisy_product<K: Kernels>(
+        &self,
+        kernels: K,
+        s: &[Entry],
+        b: &[u8],
+        pair: &FingerprintPair,
+    ) -> Aligned<KeyResidues> {
         let offset = sampling::offset(kernels, pair);
         let mut v = Aligned::<KeyResidues>::zeroed(1);
         for (k, (s, b)) in s.chunks(self.degree).zip(self.written_residues(b)).enumerate() {
@@ -133,23 +143,24 @@ impl Ring {
         v
     }
 
-    /// The little-endian entries of an element as it is written, for each prime in turn.
+    /// Cuts an element, as it stands in a file, into its little-endian entries for each prime in turn.
     fn written_residues<'a>(&self, element: &'a [u8]) -> impl Iterator<Item = &'a [[u8; 4]]> {
         element.as_chunks().0.chunks(self.degree)
     }
 
-    /// The ring modulo q_k.
+    /// Returns the ring modulo q_k.
     fn modulo<K: PrimeKernels>(&self, kernels: K, k: usize) -> ResidueRing<'_, K> {
         let tables = self.roots.get_or_init(|| std::array::from_fn(|k| RootTable::new(kernels, k, self.degree)));
         ResidueRing::new(kernels, &tables[k])
     }
 
-    /// a modulo q_k.
+    /// Returns the public element a modulo q_k. The first call draws it for every prime.
     fn generator(&self, kernels: impl Kernels, k: usize) -> &[MontgomeryEntry] {
         let whole = self.generator.get_or_init(|| {
             let mut whole = Aligned::zeroed(PRIME_COUNT * self.degree);
             for (k, out) in whole.chunks_mut(self.degree).enumerate() {
-                self.modulo(kernels, k).to_montgomery(out, &sampling::generator(kernels, k, self.degree));
+                let entries = sampling::generator(kernels, k, self.degree);
+                self.modulo(kernels, k).to_montgomery(out, &entries);
             }
             whole
         });

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::primes::{NON_RESIDUES, PRIMES};
-use crate::backend::{PrimeKernels, Roots, SMALL_LANES};
+use crate::backend::{PrimeKernels, Roots, VECTOR_WORDS};
 use crate::lattice::KEY_BITS;
 use crate::prime::{Factor, Prime};
 use swoosh_base::Aligned;
@@ -36,13 +36,16 @@ impl Multiplicand for ScaledEntry {}
 /// The constants of the transforms for one prime and one degree.
 pub(super) struct RootTable {
     prime: Prime,
-    /// ψ^rev(t) at index t.
+    /// The root ψ^rev(t) at index t, where ψ has order 2n and rev reverses log₂ n bits.
     values: Aligned<u32>,
+    /// Each root's [`Factor::quotient`].
     quotients: Aligned<u32>,
+    /// 1/n.
     degree_inverse: Factor,
 }
 
 impl RootTable {
+    /// Computes the table for the prime q_k.
     pub(super) fn new(kernels: impl PrimeKernels, k: usize, degree: usize) -> Self {
         let prime = PRIMES[k];
         let mut values = Aligned::zeroed(degree);
@@ -51,10 +54,12 @@ impl RootTable {
         for depth in 0..degree.ilog2() {
             let step = prime.factor(prime.pow(NON_RESIDUES[k], (prime.q - 1) >> (depth + 2)));
             let (known, next) = values[..2 << depth].split_at_mut(1 << depth);
-            if known.len() >= SMALL_LANES {
+            if known.len() >= VECTOR_WORDS {
                 kernels.scale(prime, next, known, step);
             } else {
-                next.iter_mut().zip(known).for_each(|(next, known)| *next = prime.scale(*known, step));
+                for (next, known) in next.iter_mut().zip(known) {
+                    *next = prime.scale(*known, step);
+                }
             }
         }
 
@@ -103,6 +108,7 @@ impl<'a, K: PrimeKernels> ResidueRing<'a, K> {
         kernels.prime_ntt(prime, words, table.roots());
     }
 
+    /// Sets `out` to `entries` in Montgomery's form.
     pub(super) fn to_montgomery(self, out: &mut [MontgomeryEntry], entries: &[Entry]) {
         self.kernels.scale(self.prime, cast_slice_mut(out), cast_slice(entries), self.prime.two_to_the_32);
     }
@@ -143,13 +149,14 @@ impl<'a, K: PrimeKernels> ResidueRing<'a, K> {
         cast_slice(entries)
     }
 
-    /// The constant coefficient of a·b, which is the mean of its entries. `b` is as it stands in a file.
+    /// Computes the constant coefficient of a·b, which is the mean of its entries. `b` is as it stands in a file.
     pub(super) fn constant_coefficient_of_product(self, a: &[ScaledEntry], b: &[[u8; 4]]) -> Coefficient {
         let sums = self.block_sums(cast_slice(a), b);
         let total = sums.into_iter().map(u64::from).sum();
-        // Both reductions have divided by 2³².
-        let once = self.prime.scale(self.prime.montgomery_reduce(total), self.prime.two_to_the_32);
-        Coefficient(self.prime.scale(once, self.prime.two_to_the_32))
+        // `a` comes divided by n, so the total is the mean. The block sums and this reduction each divide it by 2³².
+        let reduced = self.prime.montgomery_reduce(total);
+        let times_2_to_the_32 = |x| self.prime.scale(x, self.prime.two_to_the_32);
+        Coefficient(times_2_to_the_32(times_2_to_the_32(reduced)))
     }
 
     /// Sets `out` to every d-th coefficient of a·b, with d = n/256. `b` is as it stands in a file.
@@ -162,12 +169,13 @@ impl<'a, K: PrimeKernels> ResidueRing<'a, K> {
         // The entries of f(1/X) are those of f in reverse, so this cancels the flip of the inverse transform.
         sums.reverse();
         // The block sums came divided by 2³² and multiplied by d, and the transform multiplies by 256.
+        // As 256·d = n, the factor 2³²/n undoes all three.
         let correction = prime.factor(prime.scale(table.degree_inverse.value, prime.two_to_the_32));
         kernels.scale(prime, cast_slice_mut(out), &sums, correction);
         kernels.flipped_inverse_ntt(prime, cast_slice_mut(out), table.roots());
     }
 
-    /// Σ `a[j]`·`b[j]`/2³² over each of 256 equal blocks.
+    /// Computes Σ `a[j]`·`b[j]`/2³² over each of 256 equal blocks.
     fn block_sums(self, a: &[u32], b: &[[u8; 4]]) -> [u32; KEY_BITS] {
         let mut sums = [0; KEY_BITS];
         match a.len() / KEY_BITS {

@@ -33,7 +33,7 @@ const INVERSES: [[Factor; PRIME_COUNT]; PRIME_COUNT] = {
     inverses
 };
 
-/// The key k. It overwrites the residues with the digits.
+/// Rounds each value to one bit of the key k, lowest bit first. It overwrites the residues with the digits.
 pub(super) fn round(kernels: impl PrimeKernels, v: &mut KeyResidues) -> Wiped<u8> {
     to_digits(kernels, v);
     let mut bits = [0u8; KEY_BITS];
@@ -52,7 +52,11 @@ pub(super) fn round(kernels: impl PrimeKernels, v: &mut KeyResidues) -> Wiped<u8
     k
 }
 
-/// d_k = (…((v − d₀)/q₀ − d₁)/q₁ … − d_{k−1})/q_{k−1} mod q_k.
+/// Replaces the residues of each value by its digits, by Garner's algorithm.
+///
+/// ```text
+/// d_k = (…((v − d₀)/q₀ − d₁)/q₁ … − d_{k−1})/q_{k−1} mod q_k
+/// ```
 fn to_digits(kernels: impl PrimeKernels, v: &mut KeyResidues) {
     let mut differences = [0; KEY_BITS];
     for k in 1..PRIME_COUNT {
@@ -72,7 +76,10 @@ fn to_digits(kernels: impl PrimeKernels, v: &mut KeyResidues) {
     }
 }
 
-/// 1 if value c exceeds ⌊`quarters`·q/4⌋, and 0 otherwise: the borrow from subtracting the value from that bound.
+/// Returns 1 if value c exceeds ⌊`quarters`·q/4⌋, and 0 otherwise.
+///
+/// That is the last borrow when the value is subtracted from the bound, digit by digit. Digits are below 2³¹, so bit 31
+/// of a difference is its borrow.
 #[inline(always)]
 fn exceeds(digits: &KeyResidues, c: usize, quarters: u32) -> u32 {
     let mut borrow = 0;

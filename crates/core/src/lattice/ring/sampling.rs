@@ -6,18 +6,20 @@ use super::KeyResidues;
 use super::primes::PRIMES;
 use super::residue::Entry;
 use crate::backend::{Kernels, PrimeKernels};
-use crate::lattice::{KEY_BITS, OFFSET, OFFSET_STREAMS, Pair, RING_CHALLENGE, challenge_messages, offset_messages};
+use crate::lattice::{
+    FingerprintPair, KEY_BITS, OFFSET, OFFSET_STREAMS, RING_CHALLENGE, challenge_messages, offset_messages,
+};
 use crate::prime::Prime;
 use swoosh_base::xof::{Xof, Xof128};
 
 static GENERATOR: Xof128 = Xof128::new("ring generator");
 
-/// The entries that come from one stream.
+/// The number of entries that come from one stream.
 const STREAM_LEN: usize = 1024;
-/// Clears the top bit of a word.
+/// The mask that clears the top bit of a word.
 const LOW_31_BITS: u32 = u32::MAX >> 1;
 
-/// The entries of a modulo q_k.
+/// Draws the entries of a modulo q_k. Stream j is XOF128("ring generator", u8(n/1024) ‖ u8(k) ‖ u8(j)).
 pub(super) fn generator(kernels: impl Kernels, k: usize, degree: usize) -> Vec<Entry> {
     let streams = degree / STREAM_LEN;
     let messages: Vec<u8> = (0..streams).flat_map(|j| [streams as u8, k as u8, j as u8]).collect();
@@ -28,17 +30,31 @@ pub(super) fn generator(kernels: impl Kernels, k: usize, degree: usize) -> Vec<E
     entries
 }
 
-/// The offset r, which moves the product away from the rounding edges whatever the two keys are.
-pub(super) fn offset(kernels: impl Kernels, pair: &Pair) -> KeyResidues {
-    const SHARE: usize = KEY_BITS / OFFSET_STREAMS;
+/// Draws the offset r, which moves the product away from the rounding edges whatever the two keys are.
+///
+/// Stream i is XOF256("offset", pair ‖ u8(i)). It gives 32 values modulo q₀, then the same 32 modulo q₁, and so on.
+pub(super) fn offset(kernels: impl Kernels, pair: &FingerprintPair) -> KeyResidues {
+    const VALUES_PER_STREAM: usize = KEY_BITS / OFFSET_STREAMS;
     let messages = offset_messages(pair);
     let mut offset = KeyResidues::zeroed();
-    draw_from_each(kernels, &OFFSET, OFFSET_STREAMS, messages.as_flattened(), SHARE * PRIMES.len(), |i, stream| {
-        for (residues, prime) in offset.iter_mut().zip(PRIMES) {
-            below(kernels, stream, prime, cast_slice_mut(&mut residues[i * SHARE..][..SHARE]))?;
-        }
-        Some(())
-    });
+    draw_from_each(
+        kernels,
+        &OFFSET,
+        OFFSET_STREAMS,
+        messages.as_flattened(),
+        VALUES_PER_STREAM * PRIMES.len(),
+        |i, stream| {
+            for (residues, prime) in offset.iter_mut().zip(PRIMES) {
+                below(
+                    kernels,
+                    stream,
+                    prime,
+                    cast_slice_mut(&mut residues[i * VALUES_PER_STREAM..][..VALUES_PER_STREAM]),
+                )?;
+            }
+            Some(())
+        },
+    );
     offset
 }
 
@@ -91,7 +107,7 @@ pub(super) fn draw_from_each<const RATE: usize>(
 /// Fills `out` by the specification's `below`: it clears each word's top bit, and skips those that are not below the
 /// prime. It moves `stream` past the words that it has read, and returns `None` if they run out.
 pub(super) fn below(kernels: impl PrimeKernels, stream: &mut &[[u8; 4]], prime: Prime, out: &mut [u32]) -> Option<()> {
-    // At most one word in 799 is skipped, so most runs of this length can be copied whole.
+    // The least prime is 2³¹ − 2,686,975, so at most one word in 799 is skipped. Most runs of this length can be copied whole.
     const RUN: usize = 32;
     for out in out.chunks_mut(RUN) {
         let words = stream.get(..out.len())?;

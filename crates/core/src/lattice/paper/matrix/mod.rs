@@ -11,7 +11,9 @@ use crate::spec::Side;
 use swoosh_base::xof::Xof128;
 
 static MATRIX: Xof128 = Xof128::new("matrix");
-static KEPT: PerBackend = PerBackend::new();
+/// The whole matrix, once it has been expanded for good.
+static CACHED: PerBackend = PerBackend::new();
+/// Whether this process has multiplied by the matrix before.
 static NEEDED_BEFORE: AtomicBool = AtomicBool::new(false);
 
 /// The side of a streamed tile: one batch of hashes expands one of its rows.
@@ -24,11 +26,13 @@ const _: () = assert!(RANK.is_multiple_of(TILE) && RANK <= 64);
 /// the cost out of a server's first requests. Deriving does not need the matrix, nor does anything in a ring suite.
 pub fn preload_matrix() {
     with_kernels!(|kernels| {
-        kept(kernels);
+        cached(kernels);
     })
 }
 
-/// `sum` ← `sum` + `vector`·A if the vector stands on the left, or `sum` + A·`vector` if on the right.
+/// One product to compute: `vector`·A if the vector stands on the left, or A·`vector` if on the right.
+///
+/// The result is added to `sum`.
 pub(crate) struct Product<K: Kernels> {
     pub(crate) side: Side,
     pub(crate) vector: Ntt<K>,
@@ -37,19 +41,21 @@ pub(crate) struct Product<K: Kernels> {
 
 /// Computes all of `products` in one pass over the matrix.
 pub(crate) fn multiply<K: Kernels>(kernels: K, products: &mut [Product<K>]) {
-    if NEEDED_BEFORE.swap(true, Ordering::Relaxed) || KEPT.is_loaded::<K>() {
-        kept(kernels).multiply(products);
+    if NEEDED_BEFORE.swap(true, Ordering::Relaxed) || CACHED.is_loaded::<K>() {
+        cached(kernels).multiply(products);
     } else {
         multiply_streaming(kernels, products);
     }
 }
 
+/// Computes all of `products` while expanding the matrix one tile at a time.
 fn multiply_streaming<K: Kernels>(kernels: K, products: &mut [Product<K>]) {
     let mut tile = Tile::new(kernels, TILE);
     for top in (0..RANK).step_by(TILE) {
         for left in (0..RANK).step_by(TILE) {
             tile.expand(kernels, top, left);
             for Product { side, vector, sum } in &mut *products {
+                // From the left, the vector runs down the rows and the sum along the columns. From the right they swap.
                 let (input, output) = if *side == Side::Left { (top, left) } else { (left, top) };
                 for n in 0..TILE {
                     sum.add_product(output + n, &tile.line(*side, n), &vector.select(input, 1, TILE));
@@ -59,29 +65,30 @@ fn multiply_streaming<K: Kernels>(kernels: K, products: &mut [Product<K>]) {
     }
 }
 
-fn kept<K: Kernels>(kernels: K) -> &'static Kept<K> {
-    KEPT.get_or_load(kernels, || {
+/// Returns the whole matrix, which it expands on first use.
+fn cached<K: Kernels>(kernels: K) -> &'static CachedMatrix<K> {
+    CACHED.get_or_load(kernels, || {
         let mut whole = Tile::new(kernels, RANK);
         whole.expand(kernels, 0, 0);
-        let surpluses =
-            [Side::Left, Side::Right].map(|side| (0..RANK).map(|n| whole.line(side, n).surplus()).collect());
-        Kept { whole, surpluses }
+        let corrections =
+            [Side::Left, Side::Right].map(|side| (0..RANK).map(|n| whole.line(side, n).correction()).collect());
+        CachedMatrix { whole, corrections }
     })
 }
 
-/// The whole matrix, with the surplus of each column and of each row, which halves the cost of a product.
-struct Kept<K: Kernels> {
+/// The whole matrix, with the correction of each column and of each row, which halves the cost of a product.
+struct CachedMatrix<K: Kernels> {
     whole: Tile<K>,
-    surpluses: [Vec<Ntt<K>>; 2],
+    corrections: [Vec<Ntt<K>>; 2],
 }
 
-impl<K: Kernels> Kept<K> {
+impl<K: Kernels> CachedMatrix<K> {
     fn multiply(&self, products: &mut [Product<K>]) {
         for Product { side, vector, sum } in products {
             let vector = vector.vector();
-            let surplus = vector.surplus();
-            for (n, line_surplus) in self.surpluses[*side as usize].iter().enumerate() {
-                sum.add_paired_product(n, (&self.whole.line(*side, n), line_surplus), (&vector, &surplus));
+            let correction = vector.correction();
+            for (n, line_correction) in self.corrections[*side as usize].iter().enumerate() {
+                sum.add_paired_product(n, (&self.whole.line(*side, n), line_correction), (&vector, &correction));
             }
         }
     }
@@ -98,18 +105,19 @@ impl<K: Kernels> Tile<K> {
         Self { entries: Ntt::zero(kernels, size * size), size }
     }
 
-    /// Makes it the part whose first entry is A\[top\]\[left\].
+    /// Expands the tile whose first entry is A\[top\]\[left\]. A\[i\]\[j\] is uniform(XOF128("matrix", u8(i) ‖ u8(j))).
     fn expand(&mut self, kernels: K, top: usize, left: usize) {
         let mut bytes = vec![0; KECCAK_LANES * ELEMENT_BYTES];
         for first in (0..self.size * self.size).step_by(KECCAK_LANES) {
-            let (i, j) = (top + first / self.size, left + first % self.size);
+            let i = top + first / self.size;
+            let j = left + first % self.size;
             let positions: [_; KECCAK_LANES] = std::array::from_fn(|lane| [i as u8, (j + lane) as u8]);
             MATRIX.hash_each(kernels.lanes(), KECCAK_LANES, positions.as_flattened(), &mut bytes);
             self.entries.unpack_at(first, &bytes);
         }
     }
 
-    /// What a vector on `side` meets to give element `n`: a column from the left, a row from the right.
+    /// Returns what a vector on `side` is multiplied by for element `n`: a column from the left, a row from the right.
     fn line(&self, side: Side, n: usize) -> Vector<'_, K> {
         match side {
             Side::Left => self.entries.select(n, self.size, self.size),

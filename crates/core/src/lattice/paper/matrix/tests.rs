@@ -9,7 +9,7 @@ use crate::testing::{Rng, on_each_backend};
 #[test]
 fn matches_the_vectors() {
     on_each_backend(|| {
-        let bytes = with_kernels!(|kernels| kept(kernels).whole.entries.pack());
+        let bytes = with_kernels!(|kernels| cached(kernels).whole.entries.pack());
         assert_starts(decode(&bytes[ELEMENT_BYTES..][..ELEMENT_BYTES]), &VECTORS["ring"]["matrix_0_1_starts"]);
         assert_sha256(&bytes, &VECTORS["ring"]["matrix_sha256"]);
     });
@@ -17,7 +17,7 @@ fn matches_the_vectors() {
 
 #[test]
 fn streamed_and_kept_products_match_the_definition() {
-    let matrix = decode(&kept(Portable).whole.entries.pack());
+    let matrix = decode(&cached(Portable).whole.entries.pack());
     let bytes = Ntt::unpack(Portable, &Rng::new(1).bytes(VECTOR_BYTES)).pack();
     let vector = decode(&bytes);
     // Each product is added to the vector itself.
@@ -37,7 +37,7 @@ fn streamed_and_kept_products_match_the_definition() {
                 if streaming {
                     multiply_streaming(kernels, &mut products)
                 } else {
-                    kept(kernels).multiply(&mut products)
+                    cached(kernels).multiply(&mut products)
                 }
                 assert!(products.map(|product| decode(&product.sum.pack())) == expected);
             }
@@ -49,7 +49,7 @@ fn streamed_and_kept_products_match_the_definition() {
 /// multiplies the determinant by pivots, which are not zero.
 #[test]
 fn is_invertible() {
-    let bytes = kept(Portable).whole.entries.pack();
+    let bytes = cached(Portable).whole.entries.pack();
     let values: Vec<_> = bytes.as_chunks().0.iter().map(Fq::from_bytes).collect();
     for (slot, gamma) in SLOTS.iter().enumerate() {
         let half_order = (&*reference::Q - 1u8) / 2u8;
