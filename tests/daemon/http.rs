@@ -55,7 +55,7 @@ impl Http {
             request = request.header("authorization", format!("Bearer {}", *token.expose()));
         }
         let response = match method {
-            "GET" => self.agent.run(request.body(()).unwrap()),
+            "GET" | "HEAD" => self.agent.run(request.body(()).unwrap()),
             _ => self.agent.run(request.body(body).unwrap()),
         };
         let (head, mut body) = response.unwrap_or_else(|error| panic!("{method} {route}: {error}")).into_parts();

@@ -64,6 +64,32 @@ fn a_head_is_signed_for_one_nonce() {
 }
 
 #[test]
+fn a_wrong_method_is_told_the_allowed_ones() {
+    let site = Site::start("");
+    for (method, route, allowed) in [
+        ("POST", "/v1/keys/alice", "GET, HEAD, PUT"),
+        ("POST", "/v1/keys/", "GET, HEAD, PUT"),
+        ("PUT", "/v1/keys", "GET, HEAD"),
+        ("POST", "/healthz", "GET, HEAD"),
+        ("GET", "/v1/keys/not%20an%20id/rotate", "POST"),
+        ("GET", "/v1/keys//revoke", "POST"),
+    ] {
+        let reply = site.http.send(method, route, None, b"");
+        assert_eq!(reply.header("allow"), allowed, "{method} {route}");
+        assert_eq!(reply.problem(405), format!("this route takes {allowed}"));
+    }
+}
+
+#[test]
+fn head_gives_the_headers_of_get() {
+    let site = Site::start("");
+    let body = site.http.get("/healthz").is(200).body;
+    let reply = site.http.send("HEAD", "/healthz", None, b"").is(200);
+    assert_eq!(reply.header("content-length"), body.len().to_string());
+    assert_eq!(reply.header("content-type"), "application/json");
+}
+
+#[test]
 fn every_mistake_is_answered_with_a_problem() {
     let site = Site::start(FORGIVING);
     site.enrol(alice(0));
@@ -76,6 +102,10 @@ fn every_mistake_is_answered_with_a_problem() {
         (&format!("/v1/signatures/{unknown}"), 404),
         ("/v1/keys/not%20an%20id", 400),
         ("/v1/keys/%ff", 400),
+        ("/v1/keys/", 400),
+        ("/v1/fingerprints/", 400),
+        ("/v1/keys/alice/", 404),
+        ("/v1/log/", 404),
         ("/v1/fingerprints/..%2f..%2fadmin.token", 400),
         ("/v1/signatures/..%2f..%2fadmin.token", 400),
         ("/v1/checkpoint?nonce=12", 400),

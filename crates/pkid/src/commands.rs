@@ -1,21 +1,23 @@
-//! The command line.
+//! The command line. Each command has a module of its own.
 
 mod backup;
+mod check;
+mod init;
 mod invite;
 mod restore;
+mod revoke;
 mod serve;
 
+// What several commands share.
+mod destination;
+mod options;
+
 use std::io::{self, Write};
-use std::net::SocketAddr;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use swoosh_core::{Id, Suite};
-use swoosh_os::{Completions, Man};
+use swoosh_os::{Completions, Man, quote_safely};
 
-use crate::config::Config;
-use crate::error::{Error, Result, note};
-use crate::home::Home;
-use crate::store::DatabaseOption;
+use crate::error::{Error, Result};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -29,104 +31,71 @@ Exit status:
 /// The registry of swoosh keys: it verifies each key, records it in a signed log, and serves both over TLS
 #[derive(Parser)]
 #[command(name = "swoosh-pkid", bin_name = "swoosh-pkid", version, after_help = AFTER_HELP)]
-pub(crate) struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Make a new registry: its settings, keys, certificates and store
-    #[command(after_help = "\
-Examples:
-  swoosh-pkid init --dir registry
-  swoosh-pkid init --dir registry --suite ring
-  swoosh-pkid init --dir /var/lib/swoosh-pkid --host keys.example.org --listen 0.0.0.0:8443
-  swoosh-pkid init --dir registry --database postgresql://swoosh@db.example.org/keys")]
-    Init {
-        #[command(flatten)]
-        home: Home,
-        /// A name or address by which clients reach it; the first goes into the URL
-        #[arg(long = "host", value_name = "NAME")]
-        hosts: Vec<String>,
-        /// Where to listen [default: 127.0.0.1:8443]
-        #[arg(long, value_name = "ADDR:PORT")]
-        listen: Option<SocketAddr>,
-        /// A suite that keys may have; repeat it, the preferred one first [default: all, led by ring-8k-x25519]
-        #[arg(long = "suite", value_name = "NAME")]
-        suites: Vec<Suite>,
-        #[command(flatten)]
-        database: DatabaseOption,
-    },
+    Init(init::Init),
     Serve(serve::Serve),
     Invite(invite::Invite),
-    /// Revoke the latest key of an id, for ever. The daemon must be running
-    #[command(after_help = "\
-Examples:
-  swoosh-pkid revoke --dir registry alice
-  swoosh-pkid invite --dir registry alice --replace -o alice.invite    Then let her start afresh")]
-    Revoke {
-        #[command(flatten)]
-        home: Home,
-        /// Whose key
-        id: Id,
-    },
+    Revoke(revoke::Revoke),
     Backup(backup::Backup),
     Restore(restore::Restore),
-    Check(backup::Check),
+    Check(check::Check),
     #[command(after_help = Completions::examples("swoosh-pkid"))]
     Completions(Completions),
     #[command(after_help = Man::examples("swoosh-pkid"))]
     Man(Man),
 }
 
-impl Command {
-    /// How many threads it must be able to start. Without any, tokio panics and sled waits for ever.
-    fn fewest_threads(&self) -> usize {
-        /// For signals, and for either store.
-        const FOR_A_STORE: usize = 4;
-        /// What sled starts if it can.
-        const SLED: usize = 7;
-        match self {
-            // tokio starts a thread for each core.
-            Self::Serve(_) => FOR_A_STORE + SLED + std::thread::available_parallelism().map_or(1, usize::from),
-            Self::Init { .. } | Self::Backup(_) | Self::Restore(_) | Self::Check(_) => FOR_A_STORE,
-            _ => 0,
-        }
+/// Runs the command that the process's arguments name.
+pub(crate) fn run() -> Result<()> {
+    match Cli::try_parse() {
+        Ok(cli) => cli.command.run(),
+        Err(error) if error.use_stderr() => Err(Error::Arguments(quote_safely(error))),
+        // clap reports `--help` and `--version` as errors too.
+        Err(help) => help.print().map_err(Error::stdout),
     }
 }
 
-impl Cli {
-    pub(crate) fn run(self) -> Result<()> {
-        // The server has handlers of its own.
-        if !matches!(self.command, Command::Serve(_)) {
+impl Command {
+    fn run(self) -> Result<()> {
+        // The daemon has signal handlers of its own.
+        if !matches!(self, Self::Serve(_)) {
             swoosh_os::clean_up_on_signals();
         }
-        let no_threads = |cause| Error::System { action: "start threads".into(), cause };
-        swoosh_os::check_room_for_threads(self.command.fewest_threads()).map_err(no_threads)?;
-        match self.command {
-            Command::Init { home, .. } if home.is_used() || home.has_config() => Err(Error::Usage(format!(
-                "{} holds a registry's files already, and they are never replaced; choose another directory",
-                home.path("").display()
-            ))),
-            Command::Init { home, hosts, listen, suites, database } => {
-                let settings = Config::template(listen, &hosts, &suites);
-                home.set_up(Some(&settings), database.parse()?.as_ref()).map(drop)
+        swoosh_os::check_room_for_threads(self.threads_needed()).map_err(Error::system("start threads"))?;
+        match self {
+            Self::Init(init) => init.run(),
+            Self::Serve(serve) => serve.run(),
+            Self::Invite(invite) => invite.run(),
+            Self::Revoke(revoke) => revoke.run(),
+            Self::Backup(backup) => backup.run(),
+            Self::Restore(restore) => restore.run(),
+            Self::Check(check) => check.run(),
+            Self::Completions(completions) => {
+                io::stdout().write_all(&completions.script(Cli::command())).map_err(Error::stdout)
             }
-            Command::Serve(serve) => serve.run(),
-            Command::Invite(invite) => invite.run(),
-            Command::Backup(backup) => backup.run(),
-            Command::Restore(restore) => restore.run(),
-            Command::Check(check) => check.run(),
-            Command::Revoke { home, id } => {
-                home.admin()?.revoke(&id)?;
-                note(format_args!("the key of {id} is revoked"));
-                Ok(())
+            Self::Man(man) => man.write(Cli::command()).map_err(Error::io("write to", &man.out_dir)),
+        }
+    }
+
+    /// Returns how many threads the command must be able to start. Without them, tokio panics and sled waits for ever.
+    fn threads_needed(&self) -> usize {
+        /// For handling signals, and for either store.
+        const STORE_THREADS: usize = 4;
+        /// What sled starts if it can.
+        const SLED_THREADS: usize = 7;
+        match self {
+            // tokio starts a thread for each core.
+            Self::Serve(_) => {
+                STORE_THREADS + SLED_THREADS + std::thread::available_parallelism().map_or(1, usize::from)
             }
-            Command::Completions(completions) => {
-                io::stdout().write_all(&completions.script(Self::command())).map_err(Error::stdout)
-            }
-            Command::Man(man) => man.write(Self::command()).map_err(Error::io("write to", &man.out_dir)),
+            Self::Init(_) | Self::Backup(_) | Self::Restore(_) | Self::Check(_) => STORE_THREADS,
+            Self::Invite(_) | Self::Revoke(_) | Self::Completions(_) | Self::Man(_) => 0,
         }
     }
 }

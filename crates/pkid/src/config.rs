@@ -1,20 +1,23 @@
-//! `pkid.toml`.
+//! The daemon's settings, from `pkid.toml`. The comments in `config/pkid.toml` say what each one means.
+
+mod limits;
+mod template;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use rustls::pki_types::ServerName;
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 use swoosh_base::text::Position;
 use swoosh_core::Suite;
 
-const VERSION: i64 = 1;
-/// A link to `config/pkid.toml`, so that the package holds it too.
-const TEMPLATE: &str = include_str!("pkid.toml");
+pub(crate) use self::limits::Limits;
+pub(crate) use self::template::new_config_file;
 
-/// The template says what each setting means.
+/// The version of the file's format.
+const VERSION: i64 = 1;
+
+/// The content of `pkid.toml`.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
@@ -28,13 +31,17 @@ pub(crate) struct Config {
     pub(crate) limits: Limits,
 }
 
+/// Who may register an id.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Registration {
+    /// Only the holder of an invite for it.
     Invite,
+    /// Anybody, if the id is free.
     Open,
 }
 
+/// The PEM files of an operator's own certificate, relative to the data directory.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct OwnCertificate {
@@ -43,95 +50,37 @@ pub(crate) struct OwnCertificate {
     pub(crate) ca: PathBuf,
 }
 
-#[derive(Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Limits {
-    pub(crate) max_body_bytes: NonZeroUsize,
-    pub(crate) max_bodies: NonZeroU32,
-    pub(crate) handshake_timeout: Timeout,
-    pub(crate) header_timeout: Timeout,
-    pub(crate) body_timeout: Timeout,
-    pub(crate) idle_timeout: Timeout,
-    pub(crate) write_timeout: Timeout,
-    pub(crate) max_connections: NonZeroUsize,
-    pub(crate) max_connections_per_address: NonZeroUsize,
-    pub(crate) displace_after: Timeout,
-    pub(crate) max_verifications: u16,
-    pub(crate) verification_queue: u32,
-    pub(crate) failures_per_minute: NonZeroU32,
-    pub(crate) writes_per_minute: NonZeroU32,
-    pub(crate) min_free_bytes: u64,
-    pub(crate) database_timeout: Timeout,
-}
-
-/// More than nothing, and short enough to add to a clock.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Timeout(pub(crate) Duration);
-
 impl Config {
-    /// The text of a new file. Without `hosts`, the address that it listens on is the host. Without `suites`, it
-    /// allows them all.
-    pub(crate) fn template(listen: Option<SocketAddr>, hosts: &[String], suites: &[Suite]) -> String {
-        let default = Self::default();
-        let listen = listen.unwrap_or(default.listen);
-        let hosts = match hosts {
-            [] if listen.ip().is_unspecified() || listen.ip() == default.listen.ip() => default.hosts,
-            [] => vec![listen.ip().to_string()],
-            given => given.to_vec(),
-        };
-        let suites = if suites.is_empty() { Suite::ALL } else { suites };
-        let suite_names: Vec<_> = without_repeats(suites).into_iter().map(Suite::as_str).collect();
-        let fill = |line: &str| match line.split_once(" = ") {
-            Some(("listen", _)) => format!("listen = \"{listen}\"\n"),
-            Some(("hosts", _)) => format!("hosts = {}\n", toml::Value::from(hosts.clone())),
-            Some(("suites", _)) => format!("suites = {}\n", toml::Value::from(suite_names.clone())),
-            _ => format!("{line}\n"),
-        };
-        TEMPLATE.lines().map(fill).collect()
-    }
-
+    /// Parses and validates the text of `pkid.toml`. The error is a sentence for the operator.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let locate = |error: toml::de::Error| {
+        let with_line = |error: toml::de::Error| {
             format!("line {}: {}", Position::of_span(text, error.span()).line, error.message())
         };
-        // A newer version is named before its settings can be called unknown.
-        match toml::from_str::<toml::Table>(text).map_err(locate)?.get("version") {
-            Some(toml::Value::Integer(VERSION)) => {}
-            Some(&toml::Value::Integer(newer)) if newer > VERSION => {
-                return Err(format!("it has version {newer}; a newer release may know it"));
-            }
-            Some(_) => return Err(format!("`version` must be the number {VERSION}, without quotes")),
-            None => return Err(format!("it must start with `version = {VERSION}`")),
-        }
-        let mut config: Self = toml::from_str(text).map_err(locate)?;
-        config.suites = without_repeats(&config.suites);
+        // The version comes first, or a newer release's settings would be reported as unknown.
+        check_version(&toml::from_str(text).map_err(with_line)?)?;
+        let mut config: Self = toml::from_str(text).map_err(with_line)?;
+        config.suites = without_duplicates(&config.suites);
         if config.hosts.is_empty() || config.suites.is_empty() {
             return Err("`hosts` and `suites` cannot be empty".into());
         }
-        match config.hosts.iter().find(|host| ServerName::try_from(host.as_str()).is_err()) {
-            Some(host) => Err(format!("the host {host:?} is not a DNS name or an IP address, without a port")),
-            None => Ok(config),
+        if let Some(host) = config.hosts.iter().find(|host| ServerName::try_from(host.as_str()).is_err()) {
+            return Err(format!("the host {host:?} is not a DNS name or an IP address, without a port"));
         }
+        Ok(config)
     }
 
-    /// Where clients find a daemon that listens on `port`.
+    /// Returns the URL at which clients find a daemon that listens on `port`.
     pub(crate) fn url(&self, port: u16) -> String {
-        self.public_url.clone().unwrap_or_else(|| match self.hosts[0].parse::<IpAddr>() {
+        if let Some(url) = &self.public_url {
+            return url.clone();
+        }
+        let host = &self.hosts[0];
+        match host.parse::<IpAddr>() {
+            // This puts brackets around an IPv6 address.
             Ok(address) => format!("https://{}", SocketAddr::new(address, port)),
-            Err(_) => format!("https://{}:{port}", self.hosts[0]),
-        })
-    }
-}
-
-/// Keeps the first place of each suite, since the order is one of preference.
-fn without_repeats(suites: &[Suite]) -> Vec<Suite> {
-    let mut distinct = Vec::new();
-    for suite in suites {
-        if !distinct.contains(suite) {
-            distinct.push(*suite);
+            Err(_) => format!("https://{host}:{port}"),
         }
     }
-    distinct
 }
 
 impl Default for Config {
@@ -142,7 +91,7 @@ impl Default for Config {
             hosts: vec!["127.0.0.1".into(), "localhost".into()],
             public_url: None,
             registration: Registration::Invite,
-            // Clients of the first release take a key of any other suite for a lie, so the operator must ask for those.
+            // Clients of the first release take a key of any other suite for a forgery, so those are opt-in.
             suites: vec![Suite::SwooshX25519, Suite::Swoosh],
             certificate: None,
             limits: Limits::default(),
@@ -150,59 +99,38 @@ impl Default for Config {
     }
 }
 
-impl Limits {
-    /// How many proofs and signatures are verified at once.
-    pub(crate) fn verifiers(&self) -> usize {
-        match self.max_verifications {
-            0 => std::thread::available_parallelism().map_or(1, usize::from),
-            count => count.into(),
+fn check_version(settings: &toml::Table) -> Result<(), String> {
+    match settings.get("version") {
+        Some(toml::Value::Integer(VERSION)) => Ok(()),
+        Some(&toml::Value::Integer(newer)) if newer > VERSION => {
+            Err(format!("it has version {newer}; a newer release may know it"))
         }
+        Some(_) => Err(format!("`version` must be the number {VERSION}, without quotes")),
+        None => Err(format!("it must start with `version = {VERSION}`")),
     }
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        let seconds = |count| Timeout(Duration::from_secs(count));
-        Self {
-            max_body_bytes: const { NonZeroUsize::new(1 << 20).unwrap() },
-            max_bodies: const { NonZeroU32::new(32).unwrap() },
-            handshake_timeout: seconds(5),
-            header_timeout: seconds(5),
-            body_timeout: seconds(30),
-            idle_timeout: seconds(30),
-            write_timeout: seconds(30),
-            max_connections: const { NonZeroUsize::new(512).unwrap() },
-            max_connections_per_address: const { NonZeroUsize::new(128).unwrap() },
-            displace_after: seconds(2),
-            max_verifications: 0,
-            verification_queue: 256,
-            failures_per_minute: const { NonZeroU32::new(30).unwrap() },
-            writes_per_minute: const { NonZeroU32::new(600).unwrap() },
-            min_free_bytes: 256 << 20,
-            database_timeout: seconds(5),
+/// Keeps only the first mention of each suite, since the order is one of preference.
+fn without_duplicates(suites: &[Suite]) -> Vec<Suite> {
+    let mut distinct = Vec::new();
+    for suite in suites {
+        if !distinct.contains(suite) {
+            distinct.push(*suite);
         }
     }
-}
-
-impl<'de> Deserialize<'de> for Timeout {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // A time in months is refused, so it needs no warning.
-        match String::deserialize(deserializer).map(|text| swoosh_os::duration::parse(&text, |_| ())) {
-            Ok(Ok(time)) if !time.is_zero() && time <= Duration::from_hours(24) => Ok(Self(time)),
-            _ => Err(de::Error::custom("a timeout is written like \"500ms\" or \"10s\", above zero and up to a day")),
-        }
-    }
+    distinct
 }
 
 #[cfg(test)]
 mod tests {
+    use super::template::TEMPLATE;
     use super::*;
 
     #[test]
     fn the_commented_file_holds_the_defaults() {
         assert_eq!(Config::parse(TEMPLATE), Ok(Config { suites: Suite::ALL.into(), ..Config::default() }));
         assert_eq!(Config::parse("version = 1"), Ok(Config::default()));
-        assert_eq!(Config::template(None, &[], &[]), TEMPLATE);
+        assert_eq!(new_config_file(None, &[], &[]), TEMPLATE);
     }
 
     #[test]
@@ -211,14 +139,14 @@ mod tests {
         assert_eq!(suites("version = 1"), [Suite::SwooshX25519, Suite::Swoosh]);
         let text = "version = 1\nsuites = ['swoosh', 'ring', 'ring-8k-x25519']";
         assert_eq!(suites(text), [Suite::Swoosh, Suite::Ring8kX25519]);
-        let written = Config::template(None, &[], &[Suite::Ring16k, Suite::Swoosh, Suite::Ring16k]);
+        let written = new_config_file(None, &[], &[Suite::Ring16k, Suite::Swoosh, Suite::Ring16k]);
         assert!(written.contains("\nsuites = [\"ring-16k\", \"swoosh\"]\n"));
     }
 
     #[test]
     fn the_url_follows_the_first_host() {
         let url = |listen: &str, hosts: &[String]| {
-            Config::parse(&Config::template(listen.parse().ok(), hosts, &[])).unwrap().url(9)
+            Config::parse(&new_config_file(listen.parse().ok(), hosts, &[])).unwrap().url(9)
         };
         assert_eq!(url("[::1]:0", &[]), "https://[::1]:9");
         assert_eq!(url("0.0.0.0:0", &[]), "https://127.0.0.1:9");

@@ -1,54 +1,71 @@
-//! Why a command failed, and the exit status that says so.
+//! Why a command failed, and the exit status that says so. The errors of the ledger and the store are in submodules.
+
+mod ledger;
+mod store;
 
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use swoosh_os::{print_line, quote_path};
+use swoosh_os::print_line;
+use swoosh_os::quote_path;
+use swoosh_registry::Error as ClientError;
 
-use crate::store::StoreError;
+pub(crate) use self::ledger::LedgerError;
+pub(crate) use self::store::StoreError;
+use crate::console::note;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The failure of a command.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
+    /// A call to the operating system failed.
     #[error("cannot {action}: {cause}")]
     System { action: String, cause: io::Error },
+    /// The command line cannot be parsed.
     #[error("{0}")]
     Arguments(clap::Error),
-    /// Wrong arguments or settings.
+    /// The arguments or the settings are wrong.
     #[error("{0}")]
     Usage(String),
     /// A file does not hold what it should.
-    #[error("{file}: {fault}")]
-    Content { file: String, fault: String },
-    /// A saved log is not the one that it should be.
-    #[error("{file}: {fault}")]
-    Contradiction { file: String, fault: String },
-    /// Closes a run over a registry's files, each of whose faults has been named already.
+    #[error("{file}: {reason}")]
+    InvalidFile { file: String, reason: String },
+    /// The log in a backup or an export contradicts its signature or another copy of the log.
+    #[error("{file}: {reason}")]
+    LogMismatch { file: String, reason: String },
+    /// This many keys or signatures have no intact copy. Each has been reported already.
     #[error(
         "{0} of the registry's files have no sound copy; a key is put back by its owner's `swoosh register`, and a \
          signature only by restoring a backup that has it"
     )]
-    Faults(usize),
-    /// Closes a check that has named damaged files, all of which others make up for.
+    LostFiles(usize),
+    /// This many files are damaged, but can be repaired from other copies. Each has been reported already.
     #[error("{0} of the store's files need mending, but nothing is lost; the daemon mends them when it next starts")]
-    Flaws(usize),
+    RepairableFiles(usize),
+    /// This many files of settings or credentials are damaged. Each has been reported already.
     #[error("{0} of the files beside the store cannot be used; put back each from an earlier backup")]
     DamagedSettings(usize),
-    /// Closes a check that found no fault, but has named keys that it could not read.
+    /// This many keys have a suite or version that this release does not know. Each has been reported already.
     #[error("{0} of the registry's keys are as they were stored, but need a newer release; upgrade swoosh-pkid")]
     NewerKeys(usize),
     #[error("cannot issue a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The registry's library failed, as in a request to the running daemon.
     #[error(transparent)]
-    Registry(#[from] swoosh_registry::Error),
+    Client(#[from] ClientError),
 }
 
 impl Error {
-    /// For `map_err`: "cannot `verb` `path`".
+    /// Returns a function for `map_err` whose error reads "cannot `action`".
+    pub(crate) fn system(action: &str) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::System { action: action.into(), cause }
+    }
+
+    /// Returns a function for `map_err` whose error reads "cannot `verb` `path`".
     pub(crate) fn io(verb: &str, path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::System { action: format!("{verb} {}", quote_path(path)), cause }
     }
@@ -57,54 +74,58 @@ impl Error {
         Self::System { action: "write to standard output".into(), cause }
     }
 
-    pub(crate) fn content(path: &Path, fault: impl Display) -> Self {
-        Self::Content { file: quote_path(path), fault: fault.to_string() }
+    pub(crate) fn invalid_file(path: &Path, reason: impl Display) -> Self {
+        Self::InvalidFile { file: quote_path(path), reason: reason.to_string() }
     }
 
-    /// Says what failed, and gives the exit status.
-    pub(crate) fn report(&self) -> u8 {
-        use swoosh_registry::Error as Remote;
-
-        if matches!(self, Self::System { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe) {
-            return 141;
-        }
+    /// Prints the error to standard error, with a hint if there is one. A closed pipe prints nothing.
+    pub(crate) fn report(&self) {
         match self {
+            _ if self.is_closed_pipe() => {}
             Self::Arguments(error) => error.to_string().lines().for_each(print_line),
             _ => note(self),
         }
-        match self {
-            // Trying again cannot help, which the systemd unit knows by this status.
-            Self::Store(StoreError::Damaged(_)) => {
-                note(
-                    "hint: keep the store as it is, and `restore` the latest backup into a new directory, with --log \
-                     from a member's `swoosh export-log`",
-                );
-                3
-            }
-            Self::Store(StoreError::Format(_) | StoreError::FormatFile(_)) => 3,
-            Self::Store(StoreError::Busy) => 6,
-            Self::System { .. } | Self::Certificate(_) | Self::Store(_) => 1,
-            Self::Registry(Remote::Key(swoosh_core::Error::Randomness)) => 1,
-            Self::Arguments(_) | Self::Usage(_) => 2,
-            Self::Registry(Remote::NoSuchId(_)) => 4,
-            Self::Registry(Remote::Unavailable(_)) => {
-                note(
-                    "hint: check that `swoosh-pkid serve` is running at the URL in registry.toml, and what it has logged",
-                );
-                6
-            }
-            Self::Contradiction { .. } | Self::Registry(Remote::Lie(_)) => 7,
-            Self::Content { .. }
-            | Self::Faults(_)
-            | Self::Flaws(_)
-            | Self::DamagedSettings(_)
-            | Self::NewerKeys(_)
-            | Self::Registry(_) => 3,
+        if let Some(hint) = self.hint() {
+            note(format_args!("hint: {hint}"));
         }
     }
-}
 
-/// Writes one line to standard error, under the program's name.
-pub(crate) fn note(message: impl Display) {
-    print_line(&format!("swoosh-pkid: {message}"));
+    pub(crate) fn exit_status(&self) -> u8 {
+        match self {
+            _ if self.is_closed_pipe() => 141,
+            // Restarting cannot help with these, which the systemd unit knows by this status.
+            Self::Store(StoreError::Damaged(_) | StoreError::NewerFormat(_) | StoreError::NewerFormatFile(_)) => 3,
+            Self::Store(StoreError::Busy) | Self::Client(ClientError::Unavailable(_)) => 6,
+            Self::System { .. }
+            | Self::Certificate(_)
+            | Self::Store(_)
+            | Self::Client(ClientError::Key(swoosh_core::Error::Randomness)) => 1,
+            Self::Arguments(_) | Self::Usage(_) => 2,
+            Self::Client(ClientError::NoSuchId(_)) => 4,
+            Self::LogMismatch { .. } | Self::Client(ClientError::Lie(_)) => 7,
+            Self::InvalidFile { .. }
+            | Self::LostFiles(_)
+            | Self::RepairableFiles(_)
+            | Self::DamagedSettings(_)
+            | Self::NewerKeys(_)
+            | Self::Client(_) => 3,
+        }
+    }
+
+    fn hint(&self) -> Option<&'static str> {
+        match self {
+            Self::Store(StoreError::Damaged(_)) => Some(
+                "keep the store as it is, and `restore` the latest backup into a new directory, with --log from a \
+                 member's `swoosh export-log`",
+            ),
+            Self::Client(ClientError::Unavailable(_)) => {
+                Some("check that `swoosh-pkid serve` is running at the URL in registry.toml, and what it has logged")
+            }
+            _ => None,
+        }
+    }
+
+    fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::System { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
+    }
 }

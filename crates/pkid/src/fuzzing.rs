@@ -3,12 +3,12 @@
 use crate::config::Config;
 use crate::store::Database;
 
-/// Whether `text` is a valid `pkid.toml`.
+/// Checks that `text` is a valid `pkid.toml`.
 pub fn check_config(text: &str) -> Result<(), String> {
     Config::parse(text).map(drop)
 }
 
-/// What `init` would save for this `--database`.
+/// Returns the URL that `init` would write to `database.url` for this `--database`.
 pub fn saved_database_url(url: &str) -> Result<String, String> {
     Database::parse(url).map(|database| database.expose_url().into())
 }

@@ -9,7 +9,7 @@ use prometheus_client::registry::Registry;
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-/// No label comes from a client, so their number is bounded.
+/// The daemon's Prometheus metrics. No label comes from a client, so the number of series is bounded.
 pub(crate) struct Metrics {
     registry: Registry,
     pub(crate) responses: Family<[(&'static str, u16); 1], Counter>,
@@ -50,6 +50,7 @@ impl Metrics {
         metrics
     }
 
+    /// Returns the current values in the OpenMetrics text format.
     pub(crate) fn encode(&self) -> String {
         let mut page = String::new();
         text::encode(&mut page, &self.registry).expect("a string takes any text");

@@ -1,51 +1,57 @@
-//! Accepts connections and speaks HTTP/1.1 over TLS on each, until it is told to stop.
+//! The HTTPS server: it accepts connections and serves each in a task of its own, until it is told to stop.
 
-mod activity;
-mod address;
-mod connections;
+mod http;
 mod open_files;
+mod slots;
+mod timeouts;
+mod tracked_stream;
 
-use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use activity::{Activity, Phase};
-pub(crate) use address::Address;
-use hyper::header::{CONNECTION, HeaderValue};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
-pub(crate) use open_files::raise_open_file_limit;
-use tokio::io::AsyncReadExt;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use self::activity::Watched;
-use self::connections::{Connections, Ticket};
+pub(crate) use self::open_files::raise_open_file_limit;
+use self::slots::{ConnectionLimiter, ConnectionPermit};
+use self::timeouts::run_with_timeouts;
 use crate::api::Api;
 
+/// How many connections the kernel may hold before they are accepted.
+const BACKLOG: u32 = 1024;
 /// How long requests in progress may take once the daemon is told to stop.
-const GRACE: Duration = Duration::from_secs(10);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 /// How often to see whether a waiting connection can be served.
-const SWEEP_INTERVAL: Duration = Duration::from_millis(50);
-const MAX_HEADER_BYTES: usize = 16 << 10;
-/// How much of a refused body is read and thrown away.
-const MAX_LINGER_BYTES: u64 = 16 << 20;
+const QUEUE_POLL_INTERVAL: Duration = Duration::from_millis(50);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 
+/// Listens on `address`. Also returns the address that was bound, which differs if the port is 0.
+pub(crate) fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    let bound = socket.local_addr()?;
+    Ok((bound, socket.listen(BACKLOG)?))
+}
+
+/// Serves `api` until `stop` is ready, and then lets the requests in progress finish.
 pub(crate) async fn run(listener: TcpListener, tls: TlsAcceptor, api: Arc<Api>, stop: impl Future<Output = ()>) {
-    let connections = Connections::new(&api.config.limits);
-    let mut sweep = interval(SWEEP_INTERVAL);
-    sweep.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let stopping = watch::Sender::new(());
+    let limiter = ConnectionLimiter::new(&api.config.limits);
+    let mut queue_poll = interval(QUEUE_POLL_INTERVAL);
+    queue_poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    // Each connection holds a receiver, so this channel also tells when the last one has ended.
+    let shutdown = watch::Sender::new(());
     let mut stop = pin!(stop);
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
-            _ = sweep.tick(), if connections.has_queue() => {
-                connections.advance_queue();
+            _ = queue_poll.tick(), if limiter.has_queue() => {
+                limiter.advance_queue();
                 continue;
             }
             () = &mut stop => break,
@@ -55,90 +61,38 @@ pub(crate) async fn run(listener: TcpListener, tls: TlsAcceptor, api: Arc<Api>, 
             Err(cause) => {
                 // Most likely there is no file descriptor left, and trying again at once would spin.
                 tracing::warn!("cannot accept a connection: {cause}");
-                sleep(Duration::from_millis(100)).await;
+                sleep(ACCEPT_RETRY_DELAY).await;
                 continue;
             }
         };
-        let ticket = connections.enqueue(peer.ip().into());
-        let (tls, api, stopping) = (tls.clone(), api.clone(), stopping.subscribe());
-        tokio::spawn(async move {
-            api.metrics.connections.inc();
-            let conversation = converse(socket, tls, &api, &ticket, stopping);
-            if ticket.activity.supervise(&api.config.limits, conversation).await.is_none() {
-                let (phase, since) = ticket.activity.phase();
-                tracing::debug!(address = %ticket.activity.address, ?phase, after = ?since.elapsed(), "cut a connection");
-                api.metrics.connections_cut.inc();
-            }
-            api.metrics.connections.dec();
-        });
+        let permit = limiter.enqueue(peer.ip().into());
+        tokio::spawn(run_connection(socket, tls.clone(), api.clone(), permit, shutdown.subscribe()));
         // Under a flood, a displaced connection must get to close before the next one is accepted.
         tokio::task::yield_now().await;
     }
     drop(listener);
     tracing::info!("stopping");
-    stopping.send_replace(());
-    if timeout(GRACE, stopping.closed()).await.is_err() {
-        tracing::warn!("cutting off {} unfinished requests", stopping.receiver_count());
+    shutdown.send_replace(());
+    if timeout(SHUTDOWN_GRACE, shutdown.closed()).await.is_err() {
+        tracing::warn!("cutting off {} unfinished requests", shutdown.receiver_count());
     }
 }
 
-async fn converse(
+/// Serves one connection within its timeouts, and counts it in the metrics.
+async fn run_connection(
     socket: TcpStream,
     tls: TlsAcceptor,
-    api: &Arc<Api>,
-    ticket: &Ticket,
-    mut stopping: watch::Receiver<()>,
+    api: Arc<Api>,
+    permit: ConnectionPermit,
+    shutdown: watch::Receiver<()>,
 ) {
-    let _ = socket.set_nodelay(true);
-    let activity = &*ticket.activity;
-    let handshake = async {
-        activity.wait_for_slot().await;
-        socket.peek(&mut [0]).await?;
-        activity.enter(Phase::Handshake);
-        tls.accept(socket).await
-    };
-    let mut stream = tokio::select! {
-        shaken = handshake => match shaken {
-            Ok(stream) => stream,
-            Err(cause) => return tracing::debug!("a handshake failed: {cause}"),
-        },
-        _ = stopping.changed() => return,
-    };
-    activity.enter(Phase::Headers);
-
-    let start = Instant::now();
-    let service = service_fn(|request| async move {
-        activity.enter(Phase::Working);
-        let mut response = api.respond(request, activity).await;
-        if ticket.end_turn_if_due(start) {
-            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-        }
-        activity.enter(Phase::Sending);
-        Ok::<_, Infallible>(response)
-    });
-    {
-        let watched = TokioIo::new(Watched { stream: &mut stream, activity });
-        let mut http = http1::Builder::new();
-        // hyper's own timer cannot tell an idle connection from slow headers. `Activity` times both.
-        http.header_read_timeout(None).max_header_size(MAX_HEADER_BYTES).max_buf_size(64 << 10).half_close(true);
-        let mut connection = pin!(http.serve_connection(watched, service));
-        tokio::select! {
-            _ = &mut connection => {}
-            _ = stopping.changed() => {
-                if matches!(activity.phase().0, Phase::Receiving | Phase::Working | Phase::Sending) {
-                    connection.as_mut().graceful_shutdown();
-                    let _ = connection.await;
-                }
-                return;
-            }
-        }
+    api.metrics.connections.inc();
+    let connection = &permit.connection;
+    let serving = http::serve(socket, tls, &api, &permit, shutdown);
+    if run_with_timeouts(connection, &api.config.limits, serving).await.is_none() {
+        let (phase, start) = connection.phase_and_start();
+        tracing::debug!(address = %connection.address, ?phase, after = ?start.elapsed(), "cut a connection");
+        api.metrics.connections_cut.inc();
     }
-
-    // Closing a socket with unread data resets it, and the client would lose the refusal that was just sent.
-    activity.enter(Phase::Lingering);
-    let (mut unread, mut sink) = (stream.into_inner().0.take(MAX_LINGER_BYTES), tokio::io::sink());
-    tokio::select! {
-        _ = tokio::io::copy(&mut unread, &mut sink) => {}
-        _ = stopping.changed() => {}
-    }
+    api.metrics.connections.dec();
 }

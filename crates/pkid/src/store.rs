@@ -1,227 +1,114 @@
-//! What a place must do to hold a registry. It knows nothing of the log's rules.
+//! The [`Store`] trait, and its two implementations: files in the data directory, and PostgreSQL.
 //!
-//! Every call may block. Several daemons may share a store: each keeps the log in memory, and finds out from
-//! [`Outcome::Overtaken`] that it must catch up.
+//! A store keeps entries, blobs and invites durably. It knows nothing of the log's rules, and every call may block.
+//!
+//! Several daemons may share a store. Each keeps the log in memory, and finds out from [`AppendOutcome::IndexTaken`] that
+//! it must catch up.
 
 #[cfg(test)]
 mod conformance;
 mod embedded;
+mod open;
 mod postgres;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::{fmt, io};
-
-pub(crate) use embedded::{Condition, Embedded, Snapshot};
-use postgres::Postgres;
-pub(crate) use postgres::{Database, DatabaseOption};
 use swoosh_core::{Fingerprint, Id};
 use swoosh_registry::Hash;
-use swoosh_registry::log::{Action, Authority, Entry, Log};
+use swoosh_registry::log::{Action, Entry, Log};
 
-use crate::error;
-use crate::home::{Home, REGISTRY};
+#[cfg(test)]
+pub(crate) use self::embedded::Embedded;
+pub(crate) use self::embedded::{CopyState, Snapshot};
+pub(crate) use self::open::{configured_database, create, open};
+pub(crate) use self::postgres::{Database, check_database_is_empty, drop_tables};
+use crate::blob::{Blob, BlobName};
+use crate::error::StoreError;
 
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 
-/// Makes an empty store for a directory that has its `pkid.toml`: in `database`, which the directory then names, or
-/// else embedded. [`Database::check_vacant`] tells beforehand whether a database will do.
-pub(crate) fn create(home: &Home, identity: Hash, database: Option<&Database>) -> error::Result<Arc<dyn Store>> {
-    let Some(database) = database else { return Ok(Arc::new(Embedded::create(&home.store())?)) };
-    home.set_database(database)?;
-    Ok(Arc::new(Postgres::create(database, home.config()?.limits.database_timeout.0, identity)?))
-}
-
-/// Opens a directory's store. An embedded one that a daemon has open gives [`StoreError::Locked`].
-pub(crate) fn open(home: &Home) -> error::Result<Arc<dyn Store>> {
-    let identity = home.log_key()?.verifying_key().identity();
-    let Some(database) = home.database()? else { return Ok(Arc::new(open_embedded(home)?)) };
-    Ok(Arc::new(Postgres::open(&database, home.config()?.limits.database_timeout.0, identity)?))
-}
-
-fn open_embedded(home: &Home) -> error::Result<Embedded> {
-    Embedded::open(&home.store()).map_err(|error| match error {
-        // Setting a registry up writes that file last.
-        StoreError::Damaged(fault) if !home.path(REGISTRY).exists() => {
-            let advice = "if its set-up was interrupted, empty it and start again, and else `restore` a backup";
-            error::Error::content(&home.path(""), format_args!("it has no {REGISTRY}, and {fault}; {advice}"))
-        }
-        other => other.into(),
-    })
-}
-
-/// The files that `entries` name, each once: the keys, and then the signatures.
-pub(crate) fn named_files(entries: &[Entry]) -> Vec<BlobName> {
-    let mut names = Vec::new();
-    let mut signatures = BTreeSet::new();
-    for entry in entries {
-        if entry.action != Action::Revoke {
-            names.push(BlobName::Key(entry.fingerprint));
-        }
-        if let Authority::Key(signature) = entry.authority {
-            signatures.insert(signature);
-        }
-    }
-    names.extend(signatures.into_iter().map(BlobName::Signature));
-    names
-}
-
-/// Whether `entry` spends every open invite for its id. An invite that was left over could else displace the new key.
-fn spends_invites(entry: &Entry) -> bool {
-    matches!(entry.action, Action::Register | Action::Replace)
-}
-
-/// Whatever a call reports as written has survived a power cut from then on, and no call shows anything less.
+/// Durable storage for a registry.
+///
+/// Whatever a call reports as written survives a power cut from then on, and no call shows anything less durable.
 pub(crate) trait Store: Send + Sync {
     /// Whether other daemons may write to it.
     fn is_shared(&self) -> bool;
 
-    /// Up to `count` consecutive entries from `index` on.
+    /// Reads up to `count` consecutive entries from `index` on.
     fn entries_from(&self, index: u64, count: usize) -> Result<Vec<Entry>>;
 
-    /// Does the slow part of storing the files of an entry. Any number of threads may be here at once.
-    fn begin(&self, blobs: Vec<Blob>) -> Result<Box<dyn Pending + '_>>;
+    /// Starts an append, and does the slow part of storing its blobs. Any number of threads may do this at once.
+    fn begin_append(&self, blobs: Vec<Blob>) -> Result<Box<dyn PendingAppend + '_>>;
 
-    /// Appends entries of a restored log, all or none. `first_index` must be the number of entries so far. Their files
-    /// go in through [`repair`](Self::repair).
+    /// Appends entries of a restored log, all or none. `first_index` must be the number of entries so far. Their blobs
+    /// go in through [`put_blob`](Self::put_blob).
     fn import(&self, first_index: u64, entries: &[Entry]) -> Result<()>;
 
-    /// Returns once all that the store shows is as safe as a write of this daemon's would be.
+    /// Waits until all that the store shows is as durable as a write by this daemon would be.
     fn confirm_durable(&self) -> Result<()> {
         Ok(())
     }
 
-    /// `None` if the file is missing, and [`StoreError::BadFile`] if its SHA-256 is not the one that it was stored with.
+    /// Reads a blob. Returns `None` if it is missing, and [`StoreError::DamagedBlob`] if its SHA-256 is not the one that
+    /// it was stored with.
     fn blob(&self, name: BlobName) -> Result<Option<Vec<u8>>>;
 
-    /// Up to `len` bytes from the start of a key's file, unchecked, or `None` if it is missing.
-    fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>>;
+    /// Reads up to `len` bytes from the start of a key's file, unchecked. Returns `None` if it is missing.
+    fn key_prefix(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>>;
 
-    /// Puts back a file that the log names.
-    fn repair(&self, blob: Blob) -> Result<()>;
+    /// Stores a blob that the log already refers to, in place of any that has its name.
+    fn put_blob(&self, blob: Blob) -> Result<()>;
 
-    /// Where the store keeps a file twice: reads both copies, and mends one from the other if need be.
-    fn mend_copies(&self, _name: BlobName) -> Result<()> {
+    /// If the store keeps blobs twice, reads both copies of one, and repairs a bad copy from the other.
+    fn repair_copies(&self, _name: BlobName) -> Result<()> {
         Ok(())
     }
 
-    /// The invite whose token has this hash.
-    fn invite(&self, token: Hash) -> Result<Option<Invitation>>;
+    /// Finds the invite whose token has this hash.
+    fn invite(&self, token_hash: Hash) -> Result<Option<StoredInvite>>;
 
-    /// Adds all or none.
-    fn add_invites(&self, invites: &[(Hash, Invitation)]) -> Result<()>;
+    /// Stores invites, all or none, each under the hash of its token.
+    fn add_invites(&self, invites: &[(Hash, StoredInvite)]) -> Result<()>;
 
-    /// How much more it can take. It is an error if it can take no writes for another reason.
+    /// Returns how many more bytes it can take. Fails if it can take no writes for another reason.
     fn free_bytes(&self) -> Result<u64>;
 
-    /// Readies the store for a daemon, as by clearing away what a crash left. It is called before any write.
+    /// Readies the store for a daemon, for example by clearing away what a crash left. It is called before any write.
     fn prepare(&self, log: &Log) -> Result<()>;
 }
 
-/// An entry on its way into a store. If it is dropped before it is appended, it leaves no trace.
-pub(crate) trait Pending {
-    /// Stores the files, makes `entry` number `index`, and [spends its id's invites](spends_invites): all three or none.
-    /// `invite` is the one that allows the entry, and must still be open.
-    fn append(&mut self, index: u64, entry: &Entry, invite: Option<Hash>) -> Result<Outcome>;
+/// An append that has begun. If it is dropped before it succeeds, it leaves no trace.
+pub(crate) trait PendingAppend {
+    /// Stores the blobs, makes `entry` number `index`, and [spends its id's invites](spends_invites): all three or none.
+    ///
+    /// `invite` is the hash of the token that allows the entry. That invite must not be spent yet.
+    fn append(&mut self, index: u64, entry: &Entry, invite: Option<Hash>) -> Result<AppendOutcome>;
 }
 
-/// Unless it is `Appended`, nothing has changed.
+/// How an append ended. Unless it is `Appended`, nothing has changed.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Outcome {
+pub(crate) enum AppendOutcome {
     Appended,
-    /// Another writer has taken the index. Catch up, check again and retry, or drop the [`Pending`]: others may wait.
-    Overtaken,
+    /// Another writer has taken the index. Catch up, check again and retry, or drop the [`PendingAppend`]: other writers
+    /// may be waiting for it.
+    IndexTaken,
     InviteSpent,
 }
 
-/// A file that an entry names.
-pub(crate) struct Blob {
-    pub(crate) name: BlobName,
-    pub(crate) bytes: Vec<u8>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum BlobName {
-    Key(Fingerprint),
-    Signature(Hash),
-}
-
-impl fmt::Display for BlobName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(fingerprint) => write!(f, "the key {fingerprint}"),
-            Self::Signature(hash) => write!(f, "the signature {hash}"),
-        }
-    }
-}
-
-/// What a token allows. None is ever deleted: the holder of a spent one may repeat the request, and an expired one may
-/// only look so by a wrong clock.
+/// What the token of an invite allows.
+///
+/// No invite is ever deleted: the holder of a spent one may repeat the request, and an expired one may only look so by a
+/// wrong clock.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Invitation {
+pub(crate) struct StoredInvite {
     pub(crate) id: Id,
     /// In seconds since 1970.
     pub(crate) expires: u64,
+    /// Whether the new key may take the place of one that the id has or had.
     pub(crate) replace: bool,
-    /// Whether the id has been registered or replaced since, with this invite or not.
+    /// Whether the id has been registered or replaced since, with this invite or another way.
     pub(crate) spent: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum StoreError {
-    #[error("the registry's disk is full, so it takes no changes for now")]
-    Full,
-    #[error("the store is in use by another process, such as a daemon that is still running")]
-    Locked,
-    #[error("the store changed each time that it was read; try again when the daemon is less busy")]
-    Busy,
-    #[error(
-        "store/sled is read through a copy, and {} cannot take one: {cause}; set TMPDIR to a directory that can",
-        swoosh_os::quote_path(directory)
-    )]
-    NoScratch { directory: PathBuf, cause: io::Error },
-    #[error(
-        "store/format says {0}, which a newer release may know; if none has run here, that file is damaged, and \
-         deleting it lets this release find the format out"
-    )]
-    FormatFile(u64),
-    #[error("the store has format {0}; a newer release may know it")]
-    Format(u64),
-    #[error("the store is damaged: {0}")]
-    Damaged(String),
-    #[error("the file of {0} is damaged")]
-    BadFile(BlobName),
-    #[error("the store's log does not end where the imported entries begin")]
-    Misplaced,
-    #[error("the database holds a registry already, and it is never replaced; choose an empty one")]
-    Occupied,
-    #[error("the database holds no registry; check database.url, or fill a new directory and database with `restore`")]
-    Vacant,
-    #[error("the database holds another registry than this directory's; check database.url")]
-    Foreign,
-    #[error(
-        "the database has gone back in time: its {found} entries do not begin with the {seen} that this daemon has \
-         seen, so nothing more is signed; do not restart the daemon, but `restore` with a later copy of the log"
-    )]
-    RolledBack { seen: u64, found: u64 },
-    #[error("the database cannot be used: {0}")]
-    Database(String),
-    #[error("a write to the store has failed, and it takes no more until the daemon is restarted")]
-    Halted,
-    #[error("the store cannot be read or written: {0}")]
-    Io(io::Error),
-}
-
-impl From<io::Error> for StoreError {
-    fn from(cause: io::Error) -> Self {
-        match cause.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Self::Full,
-            _ => Self::Io(cause),
-        }
-    }
-}
-
-fn damaged(what: impl Into<String>) -> StoreError {
-    StoreError::Damaged(what.into())
+/// Whether `entry` spends every open invite for its id. Otherwise an invite that was left over could replace the new key.
+fn spends_invites(entry: &Entry) -> bool {
+    matches!(entry.action, Action::Register | Action::Replace)
 }

@@ -1,191 +1,201 @@
-//! What a write must pass before it may cost memory or a verification.
+//! Admission control: the rate limits and queues that a write must pass before it may cost memory or a verification.
 //!
-//! Honest and hostile clients may share an address, so each write has a [`Payer`] that is as narrow as its credentials
-//! allow, and those with a token queue apart from those without.
+//! Honest and hostile clients may share an address. So each write is counted under a [`RateLimitKey`] that is as narrow
+//! as its credentials allow, and writes with a token queue apart from those without.
 
+mod body;
+mod rate_limiter;
+
+use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hashlink::LruCache;
-use http_body_util::BodyExt;
-use hyper::StatusCode;
 use hyper::body::{Body, Incoming};
 use swoosh_core::Id;
 use swoosh_registry::Hash;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
-use super::budget::Budget;
-use super::reply::{Refusal, Result};
+pub(super) use self::body::check_body_size;
+use self::body::read_body;
+use self::rate_limiter::RateLimiter;
+use super::error::{ApiError, Result};
 use crate::config::Limits;
-use crate::lock;
-use crate::server::Address;
+use crate::connection::ClientAddress;
+use crate::sync::lock;
 
-/// Beyond this many, the payer that has been quiet longest is forgotten.
-const MAX_PAYERS: usize = 16_384;
+/// Beyond this many, the key that has been quiet longest is forgotten.
+const MAX_RATE_LIMIT_KEYS: usize = 16_384;
 
-/// A revocation up to this size needs no share of `max_bodies`, so that no stalled upload can hold it up. The queue's
-/// places bound the memory that these take.
+/// A revocation up to this size does not count against `max_bodies`, so that no stalled upload can hold it up. The length
+/// of the queue bounds the memory that these take.
 const SMALL_REVOCATION_BYTES: u64 = 256 << 10;
 
-/// Whose failures can stop a write.
+/// Whose rate limit a write counts against.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Payer {
-    /// Is never stopped.
+pub(super) enum RateLimitKey {
+    /// The holder of the admin's token, who is never limited.
     Admin,
     /// The holder of the valid, unspent invite with this hash.
     Invite(Hash),
-    /// Claims to have the signature of this id's key. Were the id alone to pay, anybody could block its revocation.
-    Signer(Address, Id),
-    Stranger(Address),
+    /// A client that claims to have a signature by this id's key. If the id alone were the key, anybody could use up its
+    /// limit and so block its revocation.
+    Signer(ClientAddress, Id),
+    /// Any other client at this address.
+    Anonymous(ClientAddress),
 }
 
-pub(super) struct Admission {
-    payers: Mutex<LruCache<Payer, Tab>>,
+/// The rate limits and queues of all writes.
+pub(super) struct AdmissionControl {
+    quotas: Mutex<LruCache<RateLimitKey, Quota>>,
     with_token: Queue,
     without_token: Queue,
-    verifiers: Arc<Semaphore>,
+    verification_permits: Arc<Semaphore>,
+    failures_per_minute: NonZeroU32,
+    writes_per_minute: NonZeroU32,
+    bodies_per_key: usize,
 }
 
-struct Tab {
-    failures: Budget,
-    writes: Budget,
-    /// One payer's share of the bodies in memory.
+/// What one [`RateLimitKey`] may still use.
+struct Quota {
+    failures: RateLimiter,
+    writes: RateLimiter,
+    /// One permit for each body that it may have in memory.
     bodies: Arc<Semaphore>,
 }
 
+/// The writes with a token, or those without.
 struct Queue {
+    /// One permit for each write that may be waiting or in progress.
     places: Arc<Semaphore>,
+    /// One permit for each body that these writes may have in memory.
     bodies: Arc<Semaphore>,
 }
 
-/// A body, and its claim on memory.
+/// A request's body, with the permits that cover its memory until it is dropped.
 pub(super) struct Upload {
     pub(super) body: Vec<u8>,
-    _place: OwnedSemaphorePermit,
-    _shares: Option<[OwnedSemaphorePermit; 2]>,
+    _queue_place: OwnedSemaphorePermit,
+    _body_permits: Option<[OwnedSemaphorePermit; 2]>,
 }
 
-impl Payer {
+impl RateLimitKey {
     pub(super) fn has_token(&self) -> bool {
         matches!(self, Self::Admin | Self::Invite(_))
     }
 
-    /// Whose share of memory its bodies take. Anybody can claim to sign for any id, so ids bring no shares of their own.
-    fn owner_of_bodies(&self) -> Self {
+    /// Returns the key whose quota of bodies this one uses. Anybody can claim to sign for any id, so an id has none.
+    fn for_bodies(&self) -> Self {
         match self {
-            Self::Signer(address, _) => Self::Stranger(*address),
+            Self::Signer(address, _) => Self::Anonymous(*address),
             other => other.clone(),
         }
     }
 }
 
-impl Admission {
+impl AdmissionControl {
     pub(super) fn new(limits: &Limits) -> Self {
-        let verifiers = limits.verifiers();
-        let queue = || Queue {
+        let verifiers = limits.verifier_threads();
+        // Each of the two queues gets half of `max_bodies`, and one key at most a quarter.
+        let max_bodies = limits.max_bodies.get() as usize;
+        let new_queue = || Queue {
             places: Semaphore::new(verifiers + limits.verification_queue as usize).into(),
-            bodies: share_of_bodies(limits, 2),
+            bodies: Semaphore::new((max_bodies / 2).max(1)).into(),
         };
         Self {
-            payers: Mutex::new(LruCache::new(MAX_PAYERS)),
-            with_token: queue(),
-            without_token: queue(),
-            verifiers: Semaphore::new(verifiers).into(),
+            quotas: Mutex::new(LruCache::new(MAX_RATE_LIMIT_KEYS)),
+            with_token: new_queue(),
+            without_token: new_queue(),
+            verification_permits: Semaphore::new(verifiers).into(),
+            failures_per_minute: limits.failures_per_minute,
+            writes_per_minute: limits.writes_per_minute,
+            bodies_per_key: (max_bodies / 4).max(1),
         }
     }
 
-    pub(super) fn check_failures(&self, payer: &Payer) -> Result<()> {
-        match lock(&self.payers).get(payer).and_then(|tab| tab.failures.wait(Instant::now())) {
-            Some(wait) => Err(Refusal::later("too many requests have failed; try again later", wait.as_secs() + 1)),
+    /// Fails with 429 if `key` has used up its `failures_per_minute`.
+    pub(super) fn check_failure_limit(&self, key: &RateLimitKey) -> Result<()> {
+        match lock(&self.quotas).get(key).and_then(|quota| quota.failures.time_to_wait(Instant::now())) {
+            Some(wait) => Err(rate_limited("too many requests have failed; try again later", wait)),
             None => Ok(()),
         }
     }
 
-    pub(super) fn charge_failure(&self, payer: &Payer, address: Address, limits: &Limits) {
-        let stranger = Payer::Stranger(address);
-        let narrower = Some(payer).filter(|payer| matches!(payer, Payer::Invite(_) | Payer::Signer(..)));
-        for payer in narrower.into_iter().chain([&stranger]) {
-            self.with_tab(payer, limits, |tab| tab.failures.spend(Instant::now()));
+    /// Counts a failed write against `address`, and also against `key` if that is an invite or a signer.
+    pub(super) fn count_failure(&self, key: &RateLimitKey, address: ClientAddress) {
+        let count = |quota: &mut Quota| quota.failures.count(Instant::now());
+        if matches!(key, RateLimitKey::Invite(_) | RateLimitKey::Signer(..)) {
+            self.with_quota(key, count);
         }
+        self.with_quota(&RateLimitKey::Anonymous(address), count);
     }
 
-    pub(super) fn charge_write(&self, address: Address, limits: &Limits) -> Result<()> {
-        self.with_tab(&Payer::Stranger(address), limits, |tab| {
+    /// Counts a write without a token, or fails with 429 if `address` has used up its `writes_per_minute`.
+    pub(super) fn count_write(&self, address: ClientAddress) -> Result<()> {
+        self.with_quota(&RateLimitKey::Anonymous(address), |quota| {
             let now = Instant::now();
-            if let Some(wait) = tab.writes.wait(now) {
-                return Err(Refusal::later("this address sends too many writes; try again later", wait.as_secs() + 1));
+            if let Some(wait) = quota.writes.time_to_wait(now) {
+                return Err(rate_limited("this address sends too many writes; try again later", wait));
             }
-            tab.writes.spend(now);
+            quota.writes.count(now);
             Ok(())
         })
     }
 
-    /// Waits for room, and reads the body.
-    pub(super) async fn receive(
+    /// Takes a place in the queue, waits until there is memory for the body, and reads it.
+    pub(super) async fn receive_body(
         &self,
-        payer: &Payer,
+        key: &RateLimitKey,
         body: Incoming,
         is_revocation: bool,
         limits: &Limits,
     ) -> Result<Upload> {
-        let busy = || Refusal::later("the registry is busy; try again later", 1);
-        let queue = if payer.has_token() { &self.with_token } else { &self.without_token };
-        let place = queue.places.clone().try_acquire_owned().map_err(|_| busy())?;
+        let busy = || ApiError::too_many_requests("the registry is busy; try again later", 1);
+        let queue = if key.has_token() { &self.with_token } else { &self.without_token };
+        let queue_place = queue.places.clone().try_acquire_owned().map_err(|_| busy())?;
+
         let is_small = body.size_hint().upper().is_some_and(|len| len <= SMALL_REVOCATION_BYTES);
-        let shares = if is_revocation && is_small {
+        let body_permits = if is_revocation && is_small {
             None
         } else {
-            let own_bodies = self.with_tab(&payer.owner_of_bodies(), limits, |tab| tab.bodies.clone());
-            let room = async { [acquire(&own_bodies).await, acquire(&queue.bodies).await] };
-            Some(timeout(limits.body_timeout.0, room).await.map_err(|_| busy())?)
+            let acquiring = self.acquire_body_permits(key, queue);
+            Some(timeout(limits.body_timeout.0, acquiring).await.map_err(|_| busy())?)
         };
-
-        let body = timeout(limits.body_timeout.0, read(body, limits)).await;
-        let body = body.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body came too slowly"))??;
-        Ok(Upload { body, _place: place, _shares: shares })
+        let body = read_body(body, limits).await?;
+        Ok(Upload { body, _queue_place: queue_place, _body_permits: body_permits })
     }
 
-    /// Waits for a turn to verify.
-    pub(super) async fn verifier(&self) -> OwnedSemaphorePermit {
-        acquire(&self.verifiers).await
+    /// Waits for a permit to verify proofs and signatures.
+    pub(super) async fn acquire_verification_permit(&self) -> OwnedSemaphorePermit {
+        acquire(&self.verification_permits).await
     }
 
-    fn with_tab<T>(&self, payer: &Payer, limits: &Limits, act: impl FnOnce(&mut Tab) -> T) -> T {
-        let mut payers = lock(&self.payers);
-        let mut tab = payers.remove(payer).unwrap_or_else(|| Tab {
-            failures: Budget::new(limits.failures_per_minute, Instant::now()),
-            writes: Budget::new(limits.writes_per_minute, Instant::now()),
-            bodies: share_of_bodies(limits, 4),
+    /// Waits until both the key's quota and the queue have room for one more body.
+    async fn acquire_body_permits(&self, key: &RateLimitKey, queue: &Queue) -> [OwnedSemaphorePermit; 2] {
+        let bodies_of_key = self.with_quota(&key.for_bodies(), |quota| quota.bodies.clone());
+        let of_key = acquire(&bodies_of_key).await;
+        let of_queue = acquire(&queue.bodies).await;
+        [of_key, of_queue]
+    }
+
+    /// Runs `action` on the quota of `key`, which starts full if the key is new.
+    fn with_quota<T>(&self, key: &RateLimitKey, action: impl FnOnce(&mut Quota) -> T) -> T {
+        let mut quotas = lock(&self.quotas);
+        let mut quota = quotas.remove(key).unwrap_or_else(|| Quota {
+            failures: RateLimiter::new(self.failures_per_minute, Instant::now()),
+            writes: RateLimiter::new(self.writes_per_minute, Instant::now()),
+            bodies: Semaphore::new(self.bodies_per_key).into(),
         });
-        let output = act(&mut tab);
-        payers.insert(payer.clone(), tab);
+        let output = action(&mut quota);
+        quotas.insert(key.clone(), quota);
         output
     }
 }
 
-pub(super) fn check_size(len: u64, limits: &Limits) -> Result<()> {
-    if len > limits.max_body_bytes.get() as u64 {
-        let detail = format!("the body is larger than the limit of {} bytes", limits.max_body_bytes);
-        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
-    }
-    Ok(())
-}
-
-/// The caller has checked the declared size.
-async fn read(mut body: Incoming, limits: &Limits) -> Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(body.size_hint().lower() as usize);
-    while let Some(frame) = body.frame().await {
-        let frame = frame.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "the body is cut short or garbled"))?;
-        let data = frame.into_data().unwrap_or_default();
-        check_size((bytes.len() + data.len()) as u64, limits)?;
-        bytes.extend_from_slice(&data);
-    }
-    Ok(bytes)
-}
-
-fn share_of_bodies(limits: &Limits, parts: u32) -> Arc<Semaphore> {
-    Semaphore::new((limits.max_bodies.get() / parts).max(1) as usize).into()
+/// Makes a 429 whose `Retry-After` is `wait`, rounded up.
+fn rate_limited(detail: &str, wait: Duration) -> ApiError {
+    ApiError::too_many_requests(detail, wait.as_secs() + 1)
 }
 
 async fn acquire(semaphore: &Arc<Semaphore>) -> OwnedSemaphorePermit {

@@ -1,5 +1,6 @@
-//! The routes that anybody may read.
+//! The handlers of the `GET` routes, which anybody may use.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use hyper::header::{ETAG, IF_NONE_MATCH};
@@ -7,13 +8,14 @@ use hyper::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use swoosh_core::{Fingerprint, Id};
 use swoosh_registry::Hash;
-use swoosh_registry::log::{Account, Action, KeyState, Violation};
-use swoosh_registry::wire::{LogPage, Member, MemberPage, PAGE_LEN, Suites};
+use swoosh_registry::log::{Action, KeyState, Log, Violation};
+use swoosh_registry::wire::{LogPage, MemberPage, PAGE_LEN, Suites};
 
 use super::Api;
-use super::reply::{self, Refusal, Response, Result};
+use super::error::{ApiError, Result};
+use super::response::{self, Response};
+use crate::blob::BlobName;
 use crate::metrics;
-use crate::store::BlobName;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,102 +36,147 @@ pub(super) struct LogQuery {
 #[serde(deny_unknown_fields)]
 pub(super) struct MemberQuery {
     after: Option<Id>,
-    count: Option<std::num::NonZeroU64>,
+    count: Option<NonZeroU64>,
 }
 
 impl Api {
-    pub(super) async fn current_key(self: &Arc<Self>, id: &Id, headers: &HeaderMap) -> Result<Response> {
-        let latest = *self.ledger.log().account(id).ok_or(Violation::NoSuchId)?.latest();
+    /// `GET /v1/keys/{id}`: the file of an id's latest key, unless that is revoked.
+    pub(super) async fn current_key(self: &Arc<Self>, id: Id, headers: &HeaderMap) -> Result<Response> {
+        self.refresh().await?;
+        let latest = *self.ledger.log().account(&id).ok_or(Violation::NoSuchId)?.latest();
         if latest.state == KeyState::Revoked {
-            return Err(Refusal::new(StatusCode::GONE, Violation::Revoked));
+            return Err(ApiError::new(StatusCode::GONE, Violation::Revoked));
         }
-        self.any_key(latest.fingerprint, headers).await
+        self.key_file(latest.fingerprint, headers).await
     }
 
-    pub(super) async fn any_key(self: &Arc<Self>, fingerprint: Fingerprint, headers: &HeaderMap) -> Result<Response> {
+    /// `GET /v1/fingerprints/{fingerprint}`: the file of any key in the log, whatever its state.
+    pub(super) async fn key_by_fingerprint(
+        self: &Arc<Self>,
+        fingerprint: Fingerprint,
+        headers: &HeaderMap,
+    ) -> Result<Response> {
+        self.refresh().await?;
         if self.ledger.log().owner(fingerprint).is_none() {
-            return Err(Refusal::new(StatusCode::NOT_FOUND, "no key has that fingerprint"));
+            return Err(ApiError::not_found("no key has that fingerprint"));
         }
-        let tag = format!("\"{fingerprint}\"");
-        let mut response = if is_known(&tag, headers) {
-            let mut response = Response::default();
-            *response.status_mut() = StatusCode::NOT_MODIFIED;
-            response
+        self.key_file(fingerprint, headers).await
+    }
+
+    /// `GET /v1/signatures/{hash}`: the signature of a rotation or revocation.
+    pub(super) async fn signature(self: &Arc<Self>, hash: Hash) -> Result<Response> {
+        self.refresh().await?;
+        match self.run_blocking(move |api| Ok(api.ledger.store().blob(BlobName::Signature(hash))?)).await? {
+            Some(signature) => Ok(response::bytes("application/octet-stream", signature)),
+            None => Err(ApiError::not_found("no signature has that hash")),
+        }
+    }
+
+    /// `GET /v1/checkpoint`: the log's head, signed together with the client's nonce.
+    pub(super) async fn checkpoint(self: &Arc<Self>, query: CheckpointQuery) -> Result<Response> {
+        self.refresh().await?;
+        let head = self.ledger.log().head();
+        let checkpoint = self.log_key.sign(head, query.nonce).map_err(ApiError::internal)?;
+        Ok(response::json(StatusCode::OK, &checkpoint))
+    }
+
+    /// `GET /v1/log`: one page of entries.
+    pub(super) async fn log_entries(self: &Arc<Self>, query: LogQuery) -> Result<Response> {
+        self.refresh().await?;
+        self.run_blocking(move |api| {
+            let page = log_page(&api.ledger.log(), &query);
+            Ok(response::json(StatusCode::OK, &page))
+        })
+        .await
+    }
+
+    /// `GET /v1/keys`: one page of ids, each with its latest key.
+    pub(super) async fn members(self: &Arc<Self>, query: MemberQuery) -> Result<Response> {
+        self.refresh().await?;
+        self.run_blocking(move |api| {
+            let page = member_page(&api.ledger.log(), &query);
+            Ok(response::json(StatusCode::OK, &page))
+        })
+        .await
+    }
+
+    /// `GET /v1/suites`: the suites that new keys may have, and how many members have each.
+    pub(super) async fn suites(self: &Arc<Self>) -> Result<Response> {
+        self.refresh().await?;
+        let counts = self.run_blocking(|api| Ok(api.suite_counter.count(&api.ledger)?)).await?;
+        let allowed = self.config.suites.iter().map(ToString::to_string).collect();
+        Ok(response::json(StatusCode::OK, &Suites::new(allowed, counts)))
+    }
+
+    /// `GET /healthz`. A daemon that takes no writes is still worth reading from, so the status is 200 either way.
+    pub(super) async fn health(self: &Arc<Self>) -> Result<Response> {
+        self.refresh().await?;
+        Ok(response::json(StatusCode::OK, &serde_json::json!({ "status": "ok", "writable": self.is_writable() })))
+    }
+
+    /// `GET /metrics`. It answers even if the database cannot be reached.
+    pub(super) async fn metrics_page(self: &Arc<Self>) -> Response {
+        let is_reachable = self.refresh().await.is_ok();
+        let free_bytes = self.ledger.store().free_bytes().unwrap_or(0);
+        self.metrics.log_entries.set(self.ledger.log().entries().len() as i64);
+        self.metrics.free_bytes.set(free_bytes.try_into().unwrap_or(i64::MAX));
+        self.metrics.writable.set((is_reachable && self.is_writable()).into());
+        response::bytes(metrics::CONTENT_TYPE, self.metrics.encode())
+    }
+
+    /// Catches up with other daemons on the same store.
+    ///
+    /// Every handler starts with this, so that no daemon tells a client less than another has told it.
+    async fn refresh(self: &Arc<Self>) -> Result<()> {
+        if self.ledger.store().is_shared() {
+            self.run_blocking(|api| Ok(api.ledger.refresh()?)).await?;
+        }
+        Ok(())
+    }
+
+    /// Answers with the file of a key that is in the log, or with 304 if the client has it already.
+    async fn key_file(self: &Arc<Self>, fingerprint: Fingerprint, headers: &HeaderMap) -> Result<Response> {
+        let etag = format!("\"{fingerprint}\"");
+        let mut response = if client_has_etag(&etag, headers) {
+            response::not_modified()
         } else {
-            let file = match self.ledger.cached_key(fingerprint) {
+            let file = match self.ledger.cached_key_file(fingerprint) {
                 Some(file) => file,
-                None => self.blocking(move |api| Ok(api.ledger.cache_key(fingerprint)?)).await?,
+                None => self.run_blocking(move |api| Ok(api.ledger.load_key_file(fingerprint)?)).await?,
             };
-            reply::bytes("application/cbor", file)
+            response::bytes("application/cbor", file)
         };
-        response.headers_mut().insert(ETAG, tag.try_into().map_err(Refusal::internal)?);
+        response.headers_mut().insert(ETAG, etag.try_into().map_err(ApiError::internal)?);
         Ok(response)
     }
 
-    pub(super) fn signature(&self, hash: Hash) -> Result<Response> {
-        match self.ledger.store().blob(BlobName::Signature(hash))? {
-            Some(signature) => Ok(reply::bytes("application/octet-stream", signature)),
-            None => Err(Refusal::new(StatusCode::NOT_FOUND, "no signature has that hash")),
-        }
-    }
-
-    pub(super) fn checkpoint(&self, query: CheckpointQuery) -> Result<Response> {
-        let head = self.ledger.log().head();
-        Ok(reply::json(StatusCode::OK, &self.log_key.sign(head, query.nonce).map_err(Refusal::internal)?))
-    }
-
-    pub(super) fn entries(&self, LogQuery { start, count }: LogQuery) -> Result<Response> {
-        let skipped = start.try_into().unwrap_or(usize::MAX);
-        let entries = self.ledger.log().entries().iter().skip(skipped).take(page_len(count)).cloned().collect();
-        Ok(reply::json(StatusCode::OK, &LogPage::new(start, entries)))
-    }
-
-    pub(super) fn members(&self, MemberQuery { after, count }: MemberQuery) -> Result<Response> {
-        let page = {
-            let log = self.ledger.log();
-            let mut members = log.accounts(after.as_ref()).map(|(id, account)| member(id, account));
-            let keys: Vec<_> = members.by_ref().take(page_len(count.map(u64::from))).collect();
-            let next = members.next().and(keys.last()).map(|last| last.id.clone());
-            MemberPage::new(keys, next)
-        };
-        Ok(reply::json(StatusCode::OK, &page))
-    }
-
-    pub(super) fn suites(&self) -> Result<Response> {
-        let allowed = self.config.suites.iter().map(ToString::to_string).collect();
-        Ok(reply::json(StatusCode::OK, &Suites::new(allowed, self.census.count(&self.ledger)?)))
-    }
-
-    /// A daemon that takes no writes is still worth reading from, so the status is 200 either way.
-    pub(super) fn health(&self) -> Response {
-        reply::json(StatusCode::OK, &serde_json::json!({ "status": "ok", "writable": self.is_writable() }))
-    }
-
-    pub(super) fn report(&self, is_reachable: bool) -> Response {
-        self.metrics.log_entries.set(self.ledger.log().entries().len() as i64);
-        self.metrics.free_bytes.set(self.ledger.store().free_bytes().unwrap_or(0).try_into().unwrap_or(i64::MAX));
-        self.metrics.writable.set((is_reachable && self.is_writable()).into());
-        reply::bytes(metrics::CONTENT_TYPE, self.metrics.encode())
-    }
-
     fn is_writable(&self) -> bool {
-        self.ledger.check_room(Action::Register).is_ok()
+        self.ledger.check_free_space(Action::Register).is_ok()
     }
 }
 
-pub(super) fn member(id: &Id, account: &Account) -> Member {
-    Member::new(id.clone(), account.latest().fingerprint, account.latest().state)
+fn log_page(log: &Log, query: &LogQuery) -> LogPage {
+    let skipped = query.start.try_into().unwrap_or(usize::MAX);
+    let entries = log.entries().iter().skip(skipped).take(page_len(query.count)).cloned().collect();
+    LogPage::new(query.start, entries)
 }
 
-fn page_len(count: Option<u64>) -> usize {
-    count.unwrap_or(PAGE_LEN).min(PAGE_LEN) as usize
+fn member_page(log: &Log, query: &MemberQuery) -> MemberPage {
+    let mut members = log.accounts(query.after.as_ref()).map(|(id, account)| response::member(id, account));
+    let page: Vec<_> = members.by_ref().take(page_len(query.count.map(u64::from))).collect();
+    let has_more = members.next().is_some();
+    let next = if has_more { page.last().map(|last| last.id.clone()) } else { None };
+    MemberPage::new(page, next)
 }
 
-/// The weak comparison of RFC 9110, 13.1.2.
-fn is_known(tag: &str, headers: &HeaderMap) -> bool {
+/// Returns the number of items on a page: what the client asked for, up to the limit.
+fn page_len(requested: Option<u64>) -> usize {
+    requested.unwrap_or(PAGE_LEN).min(PAGE_LEN) as usize
+}
+
+/// Whether `If-None-Match` lists `etag`, by the weak comparison of RFC 9110, section 13.1.2.
+fn client_has_etag(etag: &str, headers: &HeaderMap) -> bool {
     let lists = headers.get_all(IF_NONE_MATCH).iter().filter_map(|list| list.to_str().ok());
-    lists
-        .flat_map(|list| list.split(','))
-        .map(str::trim)
-        .any(|seen| seen == "*" || seen.trim_start_matches("W/") == tag)
+    let mut listed = lists.flat_map(|list| list.split(',')).map(str::trim);
+    listed.any(|tag| tag == "*" || tag.trim_start_matches("W/") == etag)
 }

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use swoosh_core::Id;
-use swoosh_os::duration;
+use swoosh_os::{create_private_directory, duration};
 
+use super::destination::Destination;
+use super::options::DirOption;
 use crate::api::{MAX_INVITE_TTL, MAX_INVITES};
-use crate::destination::Destination;
-use crate::error::{Error, Result, note};
-use crate::home::{self, Home};
+use crate::console::note;
+use crate::error::{Error, Result};
+use crate::files;
 
 /// Make invites, each of which lets one id register once. The daemon must be running
 #[derive(clap::Args)]
@@ -20,7 +22,7 @@ Examples:
   swoosh-pkid invite --dir registry alice --replace -o -    For Alice, who lost her key")]
 pub(super) struct Invite {
     #[command(flatten)]
-    home: Home,
+    dir: DirOption,
     /// Whom to invite
     #[arg(required = true, value_name = "ID")]
     ids: Vec<Id>,
@@ -42,13 +44,14 @@ impl Invite {
     pub(super) fn run(mut self) -> Result<()> {
         self.ids.sort();
         self.ids.dedup();
-        let admin = self.home.admin()?;
-        let destinations = self
-            .paths()?
-            .into_iter()
-            .map(|path| Destination::check(path, "an invite", is_invite))
-            .collect::<Result<Vec<_>>>()?;
-        for (invite, destination) in admin.invite(&self.ids, self.ttl, self.replace)?.iter().zip(destinations) {
+        let admin = self.dir.data_dir().admin_client()?;
+        // Every destination is checked first, so that no invite is made which could not be saved.
+        let mut destinations = Vec::new();
+        for path in self.output_paths()? {
+            destinations.push(Destination::check(path, "an invite", is_invite)?);
+        }
+        let invites = admin.invite(&self.ids, self.ttl, self.replace)?;
+        for (invite, destination) in invites.iter().zip(destinations) {
             destination.write_text(&invite.to_toml())?;
             if let Destination::File(path) = destination {
                 let path = path.display();
@@ -59,27 +62,31 @@ impl Invite {
         Ok(())
     }
 
-    fn paths(&self) -> Result<Vec<PathBuf>> {
-        match (&self.out_dir, self.ids.len()) {
-            (None, 1) => Ok(self.output.iter().cloned().collect()),
-            (None, _) => Err(Error::Usage("-o takes one invite; use --out-dir for several".into())),
-            (Some(directory), ..=MAX_INVITES) => {
-                home::make_directory(directory)?;
-                Ok(self.ids.iter().map(|id| directory.join(format!("{id}.invite"))).collect())
+    /// Returns one path for each id. It creates the directory of `--out-dir`.
+    fn output_paths(&self) -> Result<Vec<PathBuf>> {
+        let Some(directory) = &self.out_dir else {
+            if self.ids.len() != 1 {
+                return Err(Error::Usage("-o takes one invite; use --out-dir for several".into()));
             }
-            (Some(_), _) => Err(Error::Usage(format!("at most {MAX_INVITES} ids can be invited at once"))),
+            return Ok(self.output.iter().cloned().collect());
+        };
+        if self.ids.len() > MAX_INVITES {
+            return Err(Error::Usage(format!("at most {MAX_INVITES} ids can be invited at once")));
         }
+        create_private_directory(directory).map_err(Error::io("create", directory))?;
+        Ok(self.ids.iter().map(|id| directory.join(format!("{id}.invite"))).collect())
     }
 }
 
-/// Whether a file holds an invite and nothing else. A mail with one in it is not to be replaced.
+/// Whether a file holds an invite and nothing else. A mail with an invite in it must not be replaced.
 fn is_invite(path: &Path) -> bool {
-    let Ok(text) = home::read(path) else { return false };
+    let Ok(text) = files::read_text(path) else { return false };
     text.parse::<toml::Table>().is_ok() && swoosh_registry::Invite::from_bytes(text.as_bytes()).is_ok()
 }
 
 fn parse_ttl(text: &str) -> Result<Duration, &'static str> {
-    let ttl = duration::parse(text, |warning| note(format_args!("warning: {warning}"))).ok();
-    ttl.filter(|ttl| (Duration::from_secs(1)..=MAX_INVITE_TTL).contains(ttl))
-        .ok_or("give a time from a second to a year, such as 30m, 24h or 7d")
+    match duration::parse(text, |warning| note(format_args!("warning: {warning}"))) {
+        Ok(ttl) if (Duration::from_secs(1)..=MAX_INVITE_TTL).contains(&ttl) => Ok(ttl),
+        _ => Err("give a time from a second to a year, such as 30m, 24h or 7d"),
+    }
 }

@@ -1,17 +1,23 @@
 //! `swoosh-pkid restore`.
 
 use std::collections::HashSet;
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use swoosh_os::{Unfinished, UnfinishedDirectory, uninterrupted};
-use swoosh_registry::log::{KeyState, Log, SigningKey};
+use swoosh_registry::log::{KeyState, Log, VerifyingKey};
 use swoosh_registry::{Registry, Token};
+use zeroize::Zeroizing;
 
-use crate::error::{Error, Result, note};
-use crate::home::{self, BACKED_UP, Home, LOG_KEY, PUBLIC, REGISTRY, SECRET};
-use crate::saved::Saved;
-use crate::store::{self, BlobName, Database, DatabaseOption};
+use super::options::{DatabaseOption, DirOption};
+use crate::backup::{ArchiveReader, SETTINGS_FILES};
+use crate::blob::BlobName;
+use crate::console::note;
+use crate::data_dir::DataDir;
+use crate::data_dir::names::{LOG_KEY, REGISTRY};
+use crate::error::{Error, Result};
+use crate::store::{self, Database, Store};
 
 const ENTRIES_PER_WRITE: usize = 4096;
 
@@ -24,7 +30,7 @@ Examples:
   swoosh-pkid restore --dir shared --database postgresql://swoosh@db.example.org/keys --log last.backup last.backup")]
 pub(super) struct Restore {
     #[command(flatten)]
-    home: Home,
+    dir: DirOption,
     #[command(flatten)]
     database: DatabaseOption,
     /// The latest signed copy of the log, whose further entries are replayed: a client's export, or a backup that was
@@ -40,116 +46,169 @@ pub(super) struct Restore {
 
 impl Restore {
     pub(super) fn run(self) -> Result<()> {
-        self.check_usage()?;
+        let dir = self.dir.data_dir();
+        self.check_usage(&dir)?;
         let database = self.database.parse()?.map(Arc::new);
-        let mut backup = Saved::open(&self.archive)?;
-        let old_key = self.home.parse_log_key(backup.setting(LOG_KEY)?);
-        let old_key = old_key.map_err(|_| backup.fault(format_args!("its {LOG_KEY} is damaged")))?;
-        backup.verify(old_key.verifying_key())?;
-        let later = self.log.as_deref().map(|path| later_copy(path, &backup, &old_key)).transpose()?;
+        let mut backup = ArchiveReader::open(&self.archive)?;
+        let Ok(old_key) = dir.parse_log_key(backup.required_setting(LOG_KEY)?) else {
+            return Err(backup.invalid(format_args!("its {LOG_KEY} is damaged")));
+        };
+        backup.verify_log(old_key.verifying_key())?;
+        let later = match &self.log {
+            Some(path) => Some(open_later_log(path, &backup, old_key.verifying_key())?),
+            None => None,
+        };
         if let Some(database) = &database {
-            database.check_vacant()?;
+            store::check_database_is_empty(database)?;
         }
-        self.fill(backup, later, database)
+        self.restore(&dir, backup, later, database)
     }
 
-    fn check_usage(&self) -> Result<()> {
-        let fault = if self.log.is_none() && !self.new_log {
+    fn check_usage(&self, dir: &DataDir) -> Result<()> {
+        let mistake = if self.log.is_none() && !self.new_log {
             "a backup lacks whatever was logged after it, and clients that have seen more would refuse it as a rollback; \
              give --log with the latest copy, as from `swoosh export-log`, or --new-log for a new identity"
-        } else if !self.home.is_empty() {
+        } else if !dir.is_empty() {
             "the directory is not empty, and nothing is ever restored over a registry; choose another"
         } else if self.archive == Path::new("-") && self.log.as_ref() == Some(&self.archive) {
             "standard input can serve as one input only"
         } else {
             return Ok(());
         };
-        Err(Error::Usage(fault.into()))
+        Err(Error::Usage(mistake.into()))
     }
 
-    /// Makes the registry. A failure or a signal takes all of it back.
+    /// Creates the registry from verified archives. A failure or a signal undoes all of it.
     ///
     /// The log's key is written last. Without it no daemon starts, so a crash cannot leave half a log to be signed.
-    fn fill(&self, mut backup: Saved, mut later: Option<Saved>, database: Option<Arc<Database>>) -> Result<()> {
-        let home = &self.home;
-        let seed =
-            if self.new_log { Token::random()?.expose() } else { backup.setting(LOG_KEY)?.trim().to_owned().into() };
-        let log_key = home.parse_log_key(&seed)?.verifying_key().clone();
-        let old = Registry::from_bytes(backup.setting(REGISTRY)?.as_bytes());
-        let old = old.map_err(|fault| backup.fault(format_args!("its {REGISTRY} cannot be read: {fault}")))?;
-        let registry = Registry::new(old.url(), old.ca(), log_key)?;
+    fn restore(
+        &self,
+        dir: &DataDir,
+        mut backup: ArchiveReader,
+        mut later: Option<ArchiveReader>,
+        database: Option<Arc<Database>>,
+    ) -> Result<()> {
+        let seed = self.log_key_seed(&backup)?;
+        let registry = registry_with_key(&backup, dir.parse_log_key(&seed)?.verifying_key())?;
 
-        let directory = UnfinishedDirectory::create(&home.path("")).map_err(Error::io("create", &home.path("")))?;
-        for (&(name, mode), text) in BACKED_UP.iter().zip(&backup.settings) {
-            if let Some(text) = text.as_ref().filter(|_| name != LOG_KEY) {
-                home.write(name, mode, text)?;
-            }
-        }
-        home.write(REGISTRY, PUBLIC, &registry.to_toml())?;
+        let root = dir.root_with_slash();
+        let unfinished_directory = UnfinishedDirectory::create(&root).map_err(Error::io("create", &root))?;
+        write_settings(dir, &backup)?;
+        dir.write_registry(&registry)?;
 
         // Each call of the store is uninterrupted, or it could make anew what a signal has just removed.
-        let (tables, store) = uninterrupted(|| -> Result<_> {
-            let store = store::create(home, registry.identity(), database.as_deref())?;
-            Ok((Unfinished::new(move || remove_tables(database.as_deref())), store))
+        let (unfinished_tables, store) = uninterrupted(|| -> Result<_> {
+            let store = store::create(dir, registry.identity(), database.as_deref())?;
+            Ok((Unfinished::new(move || drop_tables(database.as_deref())), store))
         })?;
-        let backed_up = backup.log.head().size;
-        let log = std::mem::take(&mut later.as_mut().unwrap_or(&mut backup).log);
-        for (entries, first) in log.entries().chunks(ENTRIES_PER_WRITE).zip((0..).step_by(ENTRIES_PER_WRITE)) {
-            uninterrupted(|| store.import(first, entries))?;
-        }
-        let mut held = HashSet::new();
-        for saved in [Some(&mut backup), later.as_mut()].into_iter().flatten() {
-            saved.each_file(&log, |blob| {
-                if held.insert(blob.name) {
-                    uninterrupted(|| store.repair(blob))?;
-                }
-                Ok(())
-            })?;
+        let entries_in_backup = backup.log.head().size;
+        let latest = later.as_mut().unwrap_or(&mut backup);
+        let log = mem::take(&mut latest.log);
+        import_entries(&*store, &log)?;
+        let mut imported = HashSet::new();
+        import_blobs(&*store, &log, &mut backup, &mut imported)?;
+        if let Some(later) = &mut later {
+            import_blobs(&*store, &log, later, &mut imported)?;
         }
         drop(store);
         uninterrupted(|| -> Result<()> {
-            home::write(&home.path(LOG_KEY), SECRET, false, &[&seed, "\n"])?;
-            tables.finish();
-            directory.finish();
+            dir.create_log_key(&seed)?;
+            unfinished_tables.finish();
+            unfinished_directory.finish();
             Ok(())
         })?;
 
         let size = log.head().size;
-        note(format_args!(
-            "restored {size} entries, {} of them later than the backup; open invites are void",
-            size - backed_up
-        ));
-        report_lost_keys(&log, &held);
+        let replayed = size - entries_in_backup;
+        note(format_args!("restored {size} entries, {replayed} of them later than the backup; open invites are void"));
+        report_lost_keys(&log, &imported);
         if self.new_log {
             note(format_args!("the new identity is {}; give every member the new {REGISTRY}", registry.identity()));
             note("keys that were revoked after the backup are current again: revoke them once more");
         }
         Ok(())
     }
+
+    /// Returns the seed of the restored log's key, in hex: a new one with `--new-log`, and otherwise the backup's.
+    fn log_key_seed(&self, backup: &ArchiveReader) -> Result<Zeroizing<String>> {
+        if self.new_log {
+            return Ok(Token::random()?.expose());
+        }
+        Ok(Zeroizing::new(backup.required_setting(LOG_KEY)?.trim().to_owned()))
+    }
 }
 
-/// Takes back what a restore has put into its database, if it has one.
-fn remove_tables(database: Option<&Database>) {
-    if let Some(Err(error)) = database.map(Database::clear) {
+/// Opens the archive that `--log` names, and checks that its log is signed by `key` and begins with the backup's.
+fn open_later_log(path: &Path, backup: &ArchiveReader, key: &VerifyingKey) -> Result<ArchiveReader> {
+    let mut later = ArchiveReader::open(path)?;
+    later.verify_log(key)?;
+    if later.log.entries().starts_with(backup.log.entries()) {
+        Ok(later)
+    } else if backup.log.entries().starts_with(later.log.entries()) {
+        Err(later.log_mismatch("its log is older than the backup's"))
+    } else {
+        Err(later.log_mismatch("its log has forked from the backup's"))
+    }
+}
+
+/// Returns the backup's `registry.toml`, with `log_key` as its key.
+fn registry_with_key(backup: &ArchiveReader, log_key: &VerifyingKey) -> Result<Registry> {
+    let old = Registry::from_bytes(backup.required_setting(REGISTRY)?.as_bytes())
+        .map_err(|reason| backup.invalid(format_args!("its {REGISTRY} cannot be read: {reason}")))?;
+    Ok(Registry::new(old.url(), old.ca(), log_key.clone())?)
+}
+
+/// Writes the backup's files of settings, all but the log's key.
+fn write_settings(dir: &DataDir, backup: &ArchiveReader) -> Result<()> {
+    for (&(name, mode), text) in SETTINGS_FILES.iter().zip(&backup.settings) {
+        if let Some(text) = text
+            && name != LOG_KEY
+        {
+            dir.write(name, mode, text)?;
+        }
+    }
+    Ok(())
+}
+
+fn import_entries(store: &dyn Store, log: &Log) -> Result<()> {
+    let mut first_index = 0;
+    for entries in log.entries().chunks(ENTRIES_PER_WRITE) {
+        uninterrupted(|| store.import(first_index, entries))?;
+        first_index += entries.len() as u64;
+    }
+    Ok(())
+}
+
+/// Verifies the blobs of `archive` against `log`, and stores those that are not yet in `imported`.
+fn import_blobs(
+    store: &dyn Store,
+    log: &Log,
+    archive: &mut ArchiveReader,
+    imported: &mut HashSet<BlobName>,
+) -> Result<()> {
+    archive.verify_blobs(log, |blob| {
+        let is_new = imported.insert(blob.name);
+        if is_new {
+            uninterrupted(|| store.put_blob(blob))?;
+        }
+        Ok(())
+    })
+}
+
+/// Removes what an unfinished restore has put into its database, if it has one.
+fn drop_tables(database: Option<&Database>) {
+    if let Some(database) = database
+        && let Err(error) = store::drop_tables(database)
+    {
         note(format_args!("the tables swoosh_* of the unfinished restore must be dropped by hand, since {error}"));
     }
 }
 
-fn later_copy(path: &Path, backup: &Saved, key: &SigningKey) -> Result<Saved> {
-    let mut later = Saved::open(path)?;
-    later.verify(key.verifying_key())?;
-    match (later.log.entries(), backup.log.entries()) {
-        (entries, earlier) if entries.starts_with(earlier) => Ok(later),
-        (entries, earlier) if earlier.starts_with(entries) => {
-            Err(later.contradiction("its log is older than the backup's"))
-        }
-        _ => Err(later.contradiction("its log has forked from the backup's")),
-    }
-}
-
-fn report_lost_keys(log: &Log, held: &HashSet<BlobName>) {
-    for (id, key) in log.accounts(None).map(|(id, account)| (id, account.latest())) {
-        if key.state == KeyState::Current && !held.contains(&BlobName::Key(key.fingerprint)) {
+/// Names each current key whose file was in neither archive.
+fn report_lost_keys(log: &Log, imported: &HashSet<BlobName>) {
+    for (id, account) in log.accounts(None) {
+        let key = account.latest();
+        if key.state == KeyState::Current && !imported.contains(&BlobName::Key(key.fingerprint)) {
             note(format_args!("the key of {id} is in the log, but its file is lost; `swoosh register` puts it back"));
         }
     }

@@ -6,25 +6,27 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use swoosh_core::Backend;
-use swoosh_os::{BACKEND_VARIABLE, parse_variable};
-use tokio::net::{TcpListener, TcpSocket};
+use swoosh_os::{BACKEND_VARIABLE, parse_variable, quote_path};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 
+use super::options::DirOption;
 use crate::api::Api;
-use crate::clock::Clock;
-use crate::config::Config;
+use crate::clock::{ClockMonitor, unix_time};
+use crate::config::{Config, new_config_file};
+use crate::data_dir::{DataDir, names};
 use crate::error::{Error, Result};
-use crate::home::Home;
 use crate::ledger::Ledger;
+use crate::server;
+use crate::setup::create_registry;
 use crate::store::{self, Store};
 use crate::tls::{self, ServedCertificate};
-use crate::{now, server};
 
-const BACKLOG: u32 = 1024;
+const MAX_BLOCKING_THREADS: usize = 64;
+/// How often the certificate is reloaded or issued afresh.
 const RENEWAL_INTERVAL: Duration = Duration::from_hours(1);
-/// No timer fires when the clock is set, so it is read this often.
-const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
+/// How often the clock is read. It must be polled, because no timer fires when it is set.
+const CLOCK_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Run the registry until SIGTERM or SIGINT; SIGHUP reloads the certificate. An empty or missing directory is set up first
 #[derive(clap::Args)]
@@ -37,7 +39,7 @@ Environment:
   SWOOSH_BACKEND    portable, avx2 or avx512, in place of the fastest that this CPU has")]
 pub(super) struct Serve {
     #[command(flatten)]
-    home: Home,
+    dir: DirOption,
     /// Where to listen, in place of the address in pkid.toml
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
@@ -51,72 +53,73 @@ pub(super) struct Serve {
 
 impl Serve {
     pub(super) fn run(self) -> Result<()> {
-        parse_variable(BACKEND_VARIABLE)
-            .and_then(|backend| backend.map_or(Ok(()), swoosh_core::Backend::select))
-            .map_err(|fault| Error::Usage(format!("{BACKEND_VARIABLE}: {fault}")))?;
-        let logger = tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(self.log_level);
-        logger.log_internal_errors(false).with_target(false).init();
-        // The allocator's huge pages would cost every thread megabytes. If the kernel refuses, so be it.
+        select_backend().map_err(|reason| Error::Usage(format!("{BACKEND_VARIABLE}: {reason}")))?;
+        start_logging(self.log_level);
+        // The allocator's huge pages would cost every thread megabytes. If the kernel refuses, only memory is lost.
         #[cfg(target_os = "linux")]
         let _ = rustix::thread::disable_transparent_huge_pages(true);
 
         // Dropping the runtime waits for the writes that have begun.
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(64).build();
-        let runtime = runtime.map_err(failed("start threads"))?;
-        // This comes before the store, which may be slow to open: until then, the signal would end the process.
-        let hangup = runtime.block_on(async { signal(SignalKind::hangup()) }).map_err(failed("handle signals"))?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .max_blocking_threads(MAX_BLOCKING_THREADS)
+            .build()
+            .map_err(Error::system("start threads"))?;
+        // The store may be slow to open, and until SIGHUP has a handler it would end the process.
+        let hangup = runtime.block_on(async { handle_signal(SignalKind::hangup()) })?;
 
-        let store = self.open_store()?;
-        let config = self.home.config()?;
+        let dir = self.dir.data_dir();
+        let store = self.open_or_create_store(&dir)?;
+        let config = dir.config()?;
         server::raise_open_file_limit(&config.limits);
-        // Only the paper's suites need the matrix. An old key of one that is no longer allowed expands it on demand.
-        if config.suites.iter().any(|suite| suite.allows_one_side()) {
-            // Without this thread, the first proof expands it.
-            let _ = std::thread::Builder::new().spawn(swoosh_core::preload_matrix);
-        }
+        preload_matrix_if_needed(&config);
         let ledger = Ledger::open(store, config.limits.min_free_bytes)?;
-        ledger.start_scrub().map_err(failed("start threads"))?;
-        runtime.block_on(self.serve(config, ledger, hangup))
+        ledger.start_scrub().map_err(Error::system("start threads"))?;
+        runtime.block_on(self.serve(dir, config, ledger, hangup))
     }
 
-    fn open_store(&self) -> Result<Arc<dyn Store>> {
-        let home = &self.home;
-        if home.is_used() {
-            store::open(home)
+    fn open_or_create_store(&self, dir: &DataDir) -> Result<Arc<dyn Store>> {
+        if dir.has_generated_files() {
+            store::open(dir)
         } else if self.no_init {
-            let directory = home.path("");
             Err(Error::Usage(format!(
                 "{} holds no registry, and --no-init makes none; mount its volume, or run `swoosh-pkid init`",
-                swoosh_os::quote_path(&directory)
+                quote_path(&dir.root_with_slash())
             )))
-        } else if home.has_config() {
-            home.set_up(None, None)
-        } else if home.is_empty() {
-            home.set_up(Some(&Config::template(self.listen, &[], &[])), None)
+        } else if dir.contains(names::CONFIG) {
+            create_registry(dir, None, None)
+        } else if dir.is_empty() {
+            create_registry(dir, Some(&new_config_file(self.listen, &[], &[])), None)
         } else {
-            let directory = home.path("");
-            Err(Error::Usage(format!("{} is neither a registry nor empty; check --dir", directory.display())))
+            let root = dir.root_with_slash();
+            Err(Error::Usage(format!("{} is neither a registry nor empty; check --dir", root.display())))
         }
     }
 
-    async fn serve(self, config: Config, ledger: Ledger, hangup: Signal) -> Result<()> {
-        let mut terminate = signal(SignalKind::terminate()).map_err(failed("handle signals"))?;
-        let mut interrupt = signal(SignalKind::interrupt()).map_err(failed("handle signals"))?;
-        let (home, wanted) = (self.home, self.listen.unwrap_or(config.listen));
-        let (log_key, admin) = (home.log_key()?, home.admin_hash()?);
-        home.renew_missing_authority(&config)?;
-        let loaded_at = now();
-        let certificate = tls::certificate(&home, &config)?;
-        let (address, listener) = listen(wanted).map_err(failed(&format!("listen on {wanted}")))?;
-        home.publish(&config, address.port(), log_key.verifying_key())?;
-        let certificate = ServedCertificate::new(certificate, home.registry()?);
+    /// Loads the keys and the certificate, listens, and serves until SIGTERM or SIGINT.
+    async fn serve(self, dir: DataDir, config: Config, ledger: Ledger, hangup: Signal) -> Result<()> {
+        let mut terminate = handle_signal(SignalKind::terminate())?;
+        let mut interrupt = handle_signal(SignalKind::interrupt())?;
+        let log_key = dir.log_key()?;
+        let admin_hash = dir.load_or_create_admin_hash()?;
+        tls::replace_deleted_authority(&dir, &config)?;
+        let loaded_at = unix_time();
+        let certificate = tls::load_or_issue_certificate(&dir, &config)?;
 
-        let (identity, entries) = (log_key.verifying_key().identity(), ledger.log().entries().len());
+        let requested = self.listen.unwrap_or(config.listen);
+        let (address, listener) =
+            server::listen(requested).map_err(Error::system(&format!("listen on {requested}")))?;
+        dir.update_registry(&config, address.port(), log_key.verifying_key())?;
+        let certificate = ServedCertificate::new(certificate, dir.registry()?);
+
+        let identity = log_key.verifying_key().identity();
+        let entries = ledger.log().entries().len();
         tracing::info!(%identity, entries, backend = %Backend::current(), "opened the registry");
-        let clock = Clock::open(home.clone());
+        let clock = ClockMonitor::open(dir.clone());
         clock.observe(entries);
-        let api = Arc::new(Api::new(config, ledger, clock, log_key, admin).map_err(failed("start threads"))?);
-        tokio::spawn(keep_current(certificate.clone(), loaded_at, hangup, home, api.clone()));
+        let api = Api::new(config, ledger, clock, log_key, admin_hash).map_err(Error::system("start threads"))?;
+        let api = Arc::new(api);
+        tokio::spawn(watch_clock_and_certificate(certificate.clone(), loaded_at, hangup, dir, api.clone()));
         tracing::info!("listening on https://{address}");
 
         let stop = async {
@@ -130,37 +133,57 @@ impl Serve {
     }
 }
 
-/// Watches the clock, and loads the certificate again on SIGHUP and whenever the clock has moved an hour either way.
-async fn keep_current(
+/// Selects the arithmetic backend that the environment names, if it names one.
+fn select_backend() -> Result<(), swoosh_core::Error> {
+    match parse_variable::<Backend>(BACKEND_VARIABLE)? {
+        Some(backend) => backend.select(),
+        None => Ok(()),
+    }
+}
+
+fn start_logging(level: LevelFilter) {
+    tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_max_level(level)
+        .log_internal_errors(false)
+        .with_target(false)
+        .init();
+}
+
+fn handle_signal(kind: SignalKind) -> Result<Signal> {
+    signal(kind).map_err(Error::system("handle signals"))
+}
+
+/// Expands the public matrix in the background, if one of the paper's suites is allowed. Only those use it.
+///
+/// This only saves time: a proof that needs the matrix expands it on demand.
+fn preload_matrix_if_needed(config: &Config) {
+    if config.suites.iter().any(|suite| suite.allows_one_side()) {
+        let _ = std::thread::Builder::new().spawn(swoosh_core::preload_matrix);
+    }
+}
+
+/// Polls the clock for ever, and reloads the certificate on SIGHUP and whenever the clock has moved an hour either way.
+async fn watch_clock_and_certificate(
     certificate: Arc<ServedCertificate>,
     mut loaded_at: u64,
     mut hangup: Signal,
-    home: Home,
+    dir: DataDir,
     api: Arc<Api>,
 ) {
     loop {
-        let is_asked = tokio::time::timeout(CLOCK_INTERVAL, hangup.recv()).await.is_ok();
+        let got_hangup = tokio::time::timeout(CLOCK_POLL_INTERVAL, hangup.recv()).await.is_ok();
         tokio::task::block_in_place(|| {
             api.observe_clock();
-            if !is_asked && now().abs_diff(loaded_at) < RENEWAL_INTERVAL.as_secs() {
+            let is_due = unix_time().abs_diff(loaded_at) >= RENEWAL_INTERVAL.as_secs();
+            if !got_hangup && !is_due {
                 return;
             }
-            loaded_at = now();
-            let is_replaced = certificate.replace(tls::certificate(&home, &api.config));
-            if is_asked && is_replaced {
+            loaded_at = unix_time();
+            let is_replaced = certificate.replace(tls::load_or_issue_certificate(&dir, &api.config));
+            if got_hangup && is_replaced {
                 tracing::info!("reloaded the certificate");
             }
         });
     }
-}
-
-fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(true)?;
-    socket.bind(address)?;
-    Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
-}
-
-fn failed(action: &str) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::System { action: action.into(), cause }
 }

@@ -1,21 +1,41 @@
-//! One pass over a store's files, so that a bad copy is mended while its twin is still sound.
+//! The scrub: one pass over a store's blobs, so that a bad copy is repaired while the other is still intact.
 
-use crate::store::{BlobName, Store, StoreError};
+use std::{io, thread};
 
-/// Mends each of `names` and logs how that went.
+use super::Ledger;
+use crate::blob::{BlobName, referenced_blobs};
+use crate::error::StoreError;
+use crate::store::Store;
+
+impl Ledger {
+    /// Starts a thread that reads every blob of the log once, and repairs what it can.
+    pub(crate) fn start_scrub(&self) -> io::Result<()> {
+        // A database looks after its own files.
+        if self.store.is_shared() {
+            return Ok(());
+        }
+        let store = self.store.clone();
+        let names = referenced_blobs(self.log().entries());
+        let min_free_bytes = self.min_free_bytes;
+        thread::Builder::new().name("scrub".into()).spawn(move || scrub(&*store, &names, min_free_bytes))?;
+        Ok(())
+    }
+}
+
+/// Repairs the copies of each of `names`, and logs how that went.
 ///
-/// After a migration it makes a spare of every file. That must not stop registrations, so it leaves half of the disk's
-/// free space, and at least `reserve` bytes.
-pub(super) fn run(store: &dyn Store, names: &[BlobName], reserve: u64) {
-    let floor = reserve.max(store.free_bytes().unwrap_or(0) / 2);
+/// After a migration it makes a spare of every blob. That must not stop registrations, so it leaves half of the disk's
+/// free space, and at least `min_free_bytes`.
+fn scrub(store: &dyn Store, names: &[BlobName], min_free_bytes: u64) {
+    let reserve = min_free_bytes.max(store.free_bytes().unwrap_or(0) / 2);
     for (done, &name) in names.iter().enumerate() {
-        let mended = match store.free_bytes() {
-            Ok(free) if free < floor => Err(StoreError::Full),
-            _ => store.mend_copies(name),
+        let outcome = match store.free_bytes() {
+            Ok(free) if free < reserve => Err(StoreError::DiskFull),
+            _ => store.repair_copies(name),
         };
-        match mended {
+        match outcome {
             Ok(()) => {}
-            Err(StoreError::Full) => {
+            Err(StoreError::DiskFull) => {
                 let left = names.len() - done;
                 tracing::warn!("the disk is short of room, so {left} files were not compared with their spare copies");
                 return;

@@ -1,9 +1,10 @@
 use std::fs;
 
-use swoosh_registry::log::Authority;
+use swoosh_registry::log::{Authority, Violation};
 use tempfile::TempDir;
 
 use super::*;
+use crate::blob::BlobName;
 use crate::store::Embedded;
 
 fn new_store() -> (TempDir, Arc<Embedded>) {
@@ -14,11 +15,8 @@ fn new_store() -> (TempDir, Arc<Embedded>) {
 
 fn register(ledger: &Ledger, id: &str, key: u8, invite: Option<Hash>) -> Result<Entry, LedgerError> {
     let entry = Entry::new(0, Action::Register, id.parse().unwrap(), [key; 32].into(), Authority::Invite);
-    ledger.commit(
-        vec![Blob { name: BlobName::Key(entry.fingerprint), bytes: vec![key] }],
-        invite,
-        |_| Ok(entry.clone()),
-    )
+    let blob = Blob { name: BlobName::Key(entry.fingerprint), bytes: vec![key] };
+    ledger.commit(vec![blob], invite, |_: &Log| Ok(entry.clone()))
 }
 
 fn key_files(directory: &TempDir) -> usize {
@@ -43,8 +41,8 @@ fn an_invite_is_spent_once_and_only_by_an_entry() {
     let (directory, store) = new_store();
     let ledger = Ledger::open(store, 0).unwrap();
     let token = Hash([7; 32]);
-    let invitation = Invitation { id: "bob".parse().unwrap(), expires: u64::MAX, replace: false, spent: false };
-    ledger.add_invites(&[(token, invitation)]).unwrap();
+    let invite = StoredInvite { id: "bob".parse().unwrap(), expires: u64::MAX, replace: false, spent: false };
+    ledger.add_invites(&[(token, invite)]).unwrap();
     register(&ledger, "alice", 1, None).unwrap();
 
     assert!(matches!(register(&ledger, "alice", 2, Some(token)), Err(LedgerError::Rule(_))));
@@ -73,5 +71,5 @@ fn a_store_that_is_in_use_or_newer_is_refused() {
     assert!(matches!(Embedded::open(&root), Err(StoreError::Locked)));
     drop(store);
     fs::write(root.join("format"), "3\n").unwrap();
-    assert!(matches!(Embedded::open(&root), Err(StoreError::FormatFile(3))));
+    assert!(matches!(Embedded::open(&root), Err(StoreError::NewerFormatFile(3))));
 }

@@ -4,13 +4,13 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::config::Limits;
 
-/// For the store, the database and the files of requests in progress.
-const RESERVE: u64 = 128;
+/// The descriptors that the store, the database and the requests in progress may need.
+const RESERVED_FILES: u64 = 128;
 
 /// Raises the soft limit as far as `limits` need it, and warns if the hard limit is in the way.
 pub(crate) fn raise_open_file_limit(limits: &Limits) {
-    // As many connections may wait as may be served.
-    let needed = (limits.max_connections.get() as u64).saturating_mul(2).saturating_add(RESERVE);
+    // Up to `max_connections` are served, and as many again may wait.
+    let needed = (limits.max_connections.get() as u64).saturating_mul(2).saturating_add(RESERVED_FILES);
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let Some(mut limit) = current.filter(|&limit| limit < needed) else { return };
     let raised = maximum.map_or(needed, |maximum| maximum.min(needed));

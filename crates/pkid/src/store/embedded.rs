@@ -1,4 +1,5 @@
-//! The store that needs no other service. It keeps everything twice, so that no one damaged file loses anything.
+//! The embedded store, in files under the data directory. It keeps everything twice, so that no one damaged file
+//! loses anything.
 //!
 //! Entries, invites and the hashes of key files form one sequence of small [records](record), which only grows. One copy
 //! is a plain file and the other is in sled. Both are read once, at the start, and then the [`Index`] in memory answers.
@@ -8,27 +9,28 @@
 //! | `format` | the version of this layout, in decimal: `2` |
 //! | `journal` | the records, each in a [frame](journal) that ends in a hash of all records so far |
 //! | `sled/` | the same frames, as a [mirror] |
-//! | `head` | how many records were acknowledged, and their hash. It shows a copy to be short |
+//! | `head` | how many records were acknowledged, and their hash. It reveals a copy that has lost its end |
 //! | `keys/FINGERPRINT` | a public key with its proof, in CBOR |
 //! | `signatures/SHA256` | the signature of a rotation or revocation |
 //! | `spare/keys/`, `spare/signatures/` | a second copy of each of those files |
 //! | `aside/` | what the daemon has moved out of the way. Nothing reads it |
 //!
-//! A file is written, synced and renamed, and its directory synced, before its entry is written. [`copies`] has the order
-//! of the rest.
+//! A blob is written, synced and renamed, and its directory synced, before its entry is written. [`writer`] gives the order
+//! of the other writes, and [`recovery`] repairs the files at the start.
 
-mod copies;
+mod blob_files;
+mod diagnosis;
 mod directory;
-mod files;
 mod format_1;
 mod index;
 mod journal;
 mod mirror;
 mod record;
+mod recovery;
 mod snapshot;
-mod survey;
 #[cfg(test)]
 mod tests;
+mod writer;
 
 use std::fs::File;
 use std::path::Path;
@@ -39,96 +41,103 @@ use swoosh_core::Fingerprint;
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Entry, Log};
 
-use self::copies::Copies;
+pub(crate) use self::blob_files::CopyState;
+use self::blob_files::{BlobFiles, StagedBlob};
+use self::diagnosis::Diagnosis;
 use self::directory::Directory;
-pub(crate) use self::files::Condition;
-use self::files::{Files, StagedBlob};
 use self::index::Index;
 use self::journal::Tip;
 use self::record::Record;
 pub(crate) use self::snapshot::Snapshot;
-use self::survey::Survey;
-use super::{Blob, BlobName, Invitation, Outcome, Pending, Result, Store, StoreError, named_files};
-use crate::lock;
+use self::writer::RecordWriter;
+use super::{AppendOutcome, PendingAppend, Result, Store, StoredInvite};
+use crate::blob::{Blob, BlobName, referenced_blobs};
+use crate::error::StoreError;
+use crate::sync::lock;
 
+/// An open embedded store. Only one process can have it open.
 pub(crate) struct Embedded {
     directory: Directory,
-    files: Files,
-    /// Shows only what is durable.
+    files: BlobFiles,
+    /// Holds only records that are durable.
     index: Mutex<Index>,
-    writer: Mutex<Writer>,
-    /// After a failed write or sync, nobody knows what the disk holds until the next start has read it.
-    halted: AtomicBool,
+    writer: Mutex<WriterState>,
+    /// Set after a failed write or sync, and stops all writes: nobody knows what the disk holds until the next start.
+    is_halted: AtomicBool,
     _locks: Vec<File>,
 }
 
-enum Writer {
-    Open(Copies),
-    /// The disk was full at the start, when the records ended at this tip. Each write tries to open the copies again.
+enum WriterState {
+    Open(RecordWriter),
+    /// The disk was full at the start, when the records ended at this tip. Each write tries to open the files again.
     AwaitingRoom(Tip),
 }
 
-struct Staged<'a> {
+/// Blobs that have been written under temporary names.
+struct StagedAppend<'a> {
     store: &'a Embedded,
     files: Vec<StagedBlob>,
+    /// A [`Record::KeyDigest`] for each key among them.
     digests: Vec<Record>,
 }
 
 impl Embedded {
+    /// Creates an empty store in the new directory `root`, and opens it.
     pub(crate) fn create(root: &Path) -> Result<Self> {
-        copies::create(&Directory::new(root))?;
+        recovery::create_empty_store(&Directory::new(root))?;
         Self::open(root)
     }
 
-    /// Opens a store, after migrating or mending it if need be. One that is beyond mending is left as it is.
+    /// Opens a store, after migrating or repairing it if need be. One that is beyond repair is left as it is.
     pub(crate) fn open(root: &Path) -> Result<Self> {
         let directory = Directory::new(root);
         let locks = directory.lock()?;
-        let (writer, journal) = match Copies::open(&directory) {
-            Ok((copies, journal)) => (Writer::Open(copies), journal),
-            Err(StoreError::Full) => {
-                let survey = Survey::take(&directory)?;
-                for flaw in &survey.flaws {
-                    tracing::error!("{flaw}; it will be mended when the disk has room");
+        let (writer, journal) = match RecordWriter::open(&directory) {
+            Ok((record_writer, journal)) => (WriterState::Open(record_writer), journal),
+            Err(StoreError::DiskFull) => {
+                let diagnosis = Diagnosis::run(&directory)?;
+                for problem in &diagnosis.problems {
+                    tracing::error!("{problem}; it will be mended when the disk has room");
                 }
                 tracing::warn!("the disk is full, so the registry serves only reads until there is room");
-                (Writer::AwaitingRoom(survey.journal.tip()), survey.journal)
+                (WriterState::AwaitingRoom(diagnosis.journal.tip()), diagnosis.journal)
             }
             Err(error) => return Err(error),
         };
         Ok(Self {
-            files: Files::new(directory.clone()),
+            files: BlobFiles::new(directory.clone()),
             directory,
             index: Index::replay(&journal)?.into(),
             writer: writer.into(),
-            halted: false.into(),
+            is_halted: false.into(),
             _locks: locks,
         })
     }
 
-    /// Takes the lock that orders writes, and opens the copies if they were waiting for room.
-    fn writer(&self) -> Result<MutexGuard<'_, Writer>> {
+    /// Takes the lock that orders writes, and opens the files for writing if the disk was full until now.
+    fn lock_writer(&self) -> Result<MutexGuard<'_, WriterState>> {
         let mut writer = lock(&self.writer);
-        if self.halted.load(SeqCst) {
+        if self.is_halted.load(SeqCst) {
             return Err(StoreError::Halted);
         }
-        if let Writer::AwaitingRoom(served) = *writer {
-            let (copies, journal) = Copies::open(&self.directory)?;
+        if let WriterState::AwaitingRoom(served) = *writer {
+            let (record_writer, journal) = RecordWriter::open(&self.directory)?;
+            // The index must not go on from other records than those that it has served.
             if journal.tip() != served {
-                self.halted.store(true, SeqCst);
+                self.is_halted.store(true, SeqCst);
                 return Err(StoreError::Halted);
             }
             tracing::info!("the disk has room again, so the registry takes changes");
-            *writer = Writer::Open(copies);
+            *writer = WriterState::Open(record_writer);
         }
         Ok(writer)
     }
 
-    /// Makes `records` durable, and then shows them.
-    fn write(&self, writer: &mut Writer, records: Vec<Record>) -> Result<()> {
-        let Writer::Open(copies) = writer else { return Err(StoreError::Full) };
-        let appended = copies.append(&records);
-        self.halted.store(copies.is_in_doubt(), SeqCst);
+    /// Makes `records` durable, and then adds them to the index.
+    fn write(&self, writer: &mut WriterState, records: Vec<Record>) -> Result<()> {
+        let WriterState::Open(record_writer) = writer else { return Err(StoreError::DiskFull) };
+        let appended = record_writer.append(&records);
+        self.is_halted.store(record_writer.is_in_doubt(), SeqCst);
         appended?;
         let mut index = lock(&self.index);
         for record in records {
@@ -137,8 +146,9 @@ impl Embedded {
         Ok(())
     }
 
-    fn stage(&self, blobs: &[Blob]) -> Result<Staged<'_>> {
-        let mut staged = Staged { store: self, files: Vec::new(), digests: Vec::new() };
+    /// Writes both copies of each blob under temporary names.
+    fn stage(&self, blobs: &[Blob]) -> Result<StagedAppend<'_>> {
+        let mut staged = StagedAppend { store: self, files: Vec::new(), digests: Vec::new() };
         for blob in blobs {
             staged.files.push(self.files.stage(blob)?);
             if let BlobName::Key(fingerprint) = blob.name {
@@ -162,14 +172,14 @@ impl Store for Embedded {
         Ok(lock(&self.index).entries_from(index).take(count).collect())
     }
 
-    fn begin(&self, blobs: Vec<Blob>) -> Result<Box<dyn Pending + '_>> {
+    fn begin_append(&self, blobs: Vec<Blob>) -> Result<Box<dyn PendingAppend + '_>> {
         Ok(Box::new(self.stage(&blobs)?))
     }
 
     fn import(&self, first_index: u64, entries: &[Entry]) -> Result<()> {
-        let mut writer = self.writer()?;
+        let mut writer = self.lock_writer()?;
         if first_index != lock(&self.index).log_size() {
-            return Err(StoreError::Misplaced);
+            return Err(StoreError::WrongImportIndex);
         }
         self.write(&mut writer, entries.iter().cloned().map(Record::Entry).collect())
     }
@@ -178,62 +188,67 @@ impl Store for Embedded {
         self.files.read(name, self.digest(name))
     }
 
-    fn key_start(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
-        self.files.read_start(BlobName::Key(fingerprint), len)
+    fn key_prefix(&self, fingerprint: Fingerprint, len: usize) -> Result<Option<Vec<u8>>> {
+        self.files.read_prefix(BlobName::Key(fingerprint), len)
     }
 
-    fn repair(&self, blob: Blob) -> Result<()> {
-        let Staged { files, digests, .. } = self.stage(&[blob])?;
-        let mut writer = self.writer()?;
-        files.into_iter().try_for_each(StagedBlob::commit)?;
+    fn put_blob(&self, blob: Blob) -> Result<()> {
+        let StagedAppend { files, digests, .. } = self.stage(&[blob])?;
+        let mut writer = self.lock_writer()?;
+        for file in files {
+            file.commit()?;
+        }
         self.write(&mut writer, digests)
     }
 
-    fn mend_copies(&self, name: BlobName) -> Result<()> {
+    fn repair_copies(&self, name: BlobName) -> Result<()> {
         let inspection = self.files.inspect(name, self.digest(name))?;
-        self.files.mend(&inspection)
+        self.files.repair(&inspection)
     }
 
-    fn invite(&self, token: Hash) -> Result<Option<Invitation>> {
-        Ok(lock(&self.index).invite(token).cloned())
+    fn invite(&self, token_hash: Hash) -> Result<Option<StoredInvite>> {
+        Ok(lock(&self.index).invite(token_hash).cloned())
     }
 
-    fn add_invites(&self, invites: &[(Hash, Invitation)]) -> Result<()> {
-        let records = invites.iter().map(|(token, invitation)| Record::Invite(*token, invitation.clone()));
-        self.write(&mut *self.writer()?, records.collect())
+    fn add_invites(&self, invites: &[(Hash, StoredInvite)]) -> Result<()> {
+        let records = invites.iter().map(|(token_hash, invite)| Record::Invite(*token_hash, invite.clone()));
+        self.write(&mut *self.lock_writer()?, records.collect())
     }
 
     fn free_bytes(&self) -> Result<u64> {
-        if self.halted.load(SeqCst) { Err(StoreError::Halted) } else { self.directory.free_bytes() }
+        if self.is_halted.load(SeqCst) { Err(StoreError::Halted) } else { self.directory.free_bytes() }
     }
 
     fn prepare(&self, log: &Log) -> Result<()> {
+        let referenced = referenced_blobs(log.entries()).into_iter().collect();
         // Stray files do no harm, and the next start will meet them again.
-        if let Err(fault) = self.files.sweep(&named_files(log.entries()).into_iter().collect()) {
-            tracing::warn!("files that the log does not name stay where they are: {fault}");
+        if let Err(error) = self.files.remove_strays(&referenced) {
+            tracing::warn!("files that the log does not name stay where they are: {error}");
         }
         Ok(())
     }
 }
 
-impl Pending for Staged<'_> {
-    fn append(&mut self, index: u64, entry: &Entry, invite: Option<Hash>) -> Result<Outcome> {
+impl PendingAppend for StagedAppend<'_> {
+    fn append(&mut self, index: u64, entry: &Entry, invite: Option<Hash>) -> Result<AppendOutcome> {
         let store = self.store;
-        let mut writer = store.writer()?;
+        let mut writer = store.lock_writer()?;
         if index != lock(&store.index).log_size() {
-            return Ok(Outcome::Overtaken);
+            return Ok(AppendOutcome::IndexTaken);
         }
-        if let Some(token) = invite
-            && store.invite(token)?.is_none_or(|invitation| invitation.spent)
+        if let Some(token_hash) = invite
+            && store.invite(token_hash)?.is_none_or(|invite| invite.spent)
         {
-            return Ok(Outcome::InviteSpent);
+            return Ok(AppendOutcome::InviteSpent);
         }
         // If a later step fails, the entry may yet have reached the disk. The files stay until the next start can tell.
-        self.files.drain(..).try_for_each(StagedBlob::commit)?;
+        for file in self.files.drain(..) {
+            file.commit()?;
+        }
         // The entry comes last, so a write that is cut short has changed nothing that counts.
         let mut records = std::mem::take(&mut self.digests);
         records.push(Record::Entry(entry.clone()));
         store.write(&mut writer, records)?;
-        Ok(Outcome::Appended)
+        Ok(AppendOutcome::Appended)
     }
 }

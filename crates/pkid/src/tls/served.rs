@@ -1,4 +1,4 @@
-//! The certificate that the running daemon shows, and its renewal.
+//! The certificate that the running daemon presents, which can be replaced without a restart.
 
 use std::sync::{Arc, Mutex};
 
@@ -16,13 +16,13 @@ use swoosh_registry::{Registry, tls_failure};
 use tokio_rustls::TlsAcceptor;
 
 use crate::error::Result;
-use crate::lock;
+use crate::sync::lock;
 
 /// The certificate that new connections get.
 #[derive(Debug)]
 pub(crate) struct ServedCertificate {
     current: Mutex<Arc<CertifiedKey>>,
-    /// What clients have been told to trust.
+    /// The content of `registry.toml`, which tells clients what to trust.
     published: Registry,
 }
 
@@ -34,24 +34,21 @@ impl ServedCertificate {
         Arc::new(served)
     }
 
-    /// Serves `loaded` from now on, unless it could not be loaded or would lock out clients that the old one lets in.
-    /// Returns whether it does.
+    /// Serves `loaded` from now on, and returns `true`. It keeps the old certificate instead if the new one could not be
+    /// loaded, or would lock out clients that the old one lets in.
     pub(crate) fn replace(&self, loaded: Result<Arc<CertifiedKey>>) -> bool {
-        let replacement = loaded.map_err(|error| error.to_string()).and_then(|new| match self.check(&new) {
-            Err(fault) if self.check(&self.current()).is_ok() => {
-                Err(format!("clients would refuse the new one: {fault}"))
-            }
-            _ => Ok(new),
-        });
-        match &replacement {
-            Ok(new) => *lock(&self.current) = new.clone(),
-            Err(fault) => tracing::error!("keeping the old certificate: {}", printable(fault)),
+        let outcome = match loaded {
+            Ok(new) => self.try_replace(new),
+            Err(error) => Err(error.to_string()),
+        };
+        if let Err(reason) = &outcome {
+            tracing::error!("keeping the old certificate: {}", printable(reason));
         }
         self.warn_if_refused();
-        replacement.is_ok()
+        outcome.is_ok()
     }
 
-    /// TLS 1.3 only. The provider prefers X25519MLKEM768.
+    /// Makes an acceptor that presents this certificate, over TLS 1.3 only. The provider prefers X25519MLKEM768.
     pub(crate) fn acceptor(self: Arc<Self>) -> TlsAcceptor {
         let mut config = ServerConfig::builder_with_provider(default_provider().into())
             .with_protocol_versions(&[&rustls::version::TLS13])
@@ -66,25 +63,37 @@ impl ServedCertificate {
         lock(&self.current).clone()
     }
 
-    /// This is no error, because a proxy in front may show clients another certificate.
+    fn try_replace(&self, new: Arc<CertifiedKey>) -> Result<(), String> {
+        if let Err(reason) = self.verify_as_client(&new)
+            && self.verify_as_client(&self.current()).is_ok()
+        {
+            return Err(format!("clients would refuse the new one: {reason}"));
+        }
+        *lock(&self.current) = new;
+        Ok(())
+    }
+
+    /// Logs a warning if clients would refuse the current certificate. It is no error, because a proxy in front may
+    /// present another.
     fn warn_if_refused(&self) {
-        if let Err(fault) = self.check(&self.current()) {
-            let warning = format!("clients of {} will refuse this daemon's certificate: {fault}", self.published.url());
+        if let Err(reason) = self.verify_as_client(&self.current()) {
+            let warning =
+                format!("clients of {} will refuse this daemon's certificate: {reason}", self.published.url());
             tracing::warn!("{}", printable(&warning));
         }
     }
 
     /// Verifies `certificate` as a client does: against the CA and the URL of `registry.toml`, at this moment.
-    fn check(&self, certificate: &CertifiedKey) -> Result<(), String> {
+    fn verify_as_client(&self, certificate: &CertifiedKey) -> Result<(), String> {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(self.published.ca().as_bytes()).flatten());
         let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), default_provider().into()).build();
-        let verifier = verifier.map_err(|fault| fault.to_string())?;
+        let verifier = verifier.map_err(|reason| reason.to_string())?;
         let host = host_of(self.published.url()).ok_or("the URL's host is not a DNS name or an IP address")?;
         let (leaf, intermediates) = certificate.cert.split_first().ok_or("the chain is empty")?;
         match verifier.verify_server_cert(leaf, intermediates, &host, &[], UnixTime::now()) {
             Ok(_) => Ok(()),
-            Err(fault) => Err(tls_failure::describe(&fault)),
+            Err(reason) => Err(tls_failure::describe(&reason)),
         }
     }
 }

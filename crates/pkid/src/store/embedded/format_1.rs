@@ -11,36 +11,38 @@ use std::collections::HashSet;
 
 use sled::Db;
 
+use super::blob_files::BlobFiles;
 use super::directory::{Directory, SLED_DB};
-use super::files::Files;
 use super::index::Index;
 use super::journal::Journal;
 use super::mirror;
 use super::record::{ENTRY, Record};
-use crate::store::{BlobName, Result, damaged, named_files};
+use crate::blob::{BlobName, referenced_blobs};
+use crate::error::StoreError;
+use crate::store::Result;
 
-/// What an operator must be told about such a store, since nothing in it can show a small loss.
-pub(crate) const CAVEAT: &str = "a store of format 1 cannot show that its last entries, such as a revocation, are all there; \
+/// The warning that an operator gets about such a store, since nothing in it can reveal a small loss.
+pub(super) const WARNING: &str = "a store of format 1 cannot show that its last entries, such as a revocation, are all there; \
     run `swoosh sync` as a member who was up to date, which exits 7 if any are missing";
 
 const CREATED: &[u8] = b"c";
 
-/// The records of the store, unless it shows signs of having lost some. It changes nothing.
+/// Reads the store's records, and fails if there are signs that it has lost some. It changes nothing.
 pub(super) fn read(directory: &Directory) -> Result<Journal> {
     if directory.open(SLED_DB)?.is_none() {
-        return Err(damaged("store/sled/db is missing"));
+        return Err(StoreError::damaged("store/sled/db is missing"));
     }
-    // They are listed first, so that a running daemon's later writes do not count as strays.
-    let stored = Files::new(directory.clone()).stored()?;
-    let journal = mirror::read_copy(directory, read_records)?;
+    // The blobs are listed first, so that a running daemon's later writes do not count as strays.
+    let stored = BlobFiles::new(directory.clone()).list()?;
+    let journal = mirror::read_temporary_copy(directory, read_records)?;
 
     // A crash leaves the files of at most one entry, and each start removed them. More mean that sled has dropped entries.
     let entries: Vec<_> = Index::replay(&journal)?.entries_from(0).collect();
-    let named: HashSet<_> = named_files(&entries).into_iter().collect();
-    let strays = stored.into_iter().filter(|name| !named.contains(name));
+    let referenced: HashSet<_> = referenced_blobs(&entries).into_iter().collect();
+    let strays = stored.into_iter().filter(|name| !referenced.contains(name));
     let (keys, signatures): (Vec<_>, Vec<_>) = strays.partition(|name| matches!(name, BlobName::Key(_)));
     if keys.len() > 1 || signatures.len() > 1 {
-        return Err(damaged(format!(
+        return Err(StoreError::damaged(format!(
             "store/sled/db has lost the end of the log: its {} entries do not name {} of the files in store/keys and \
              {} of those in store/signatures",
             entries.len(),
@@ -51,11 +53,15 @@ pub(super) fn read(directory: &Directory) -> Result<Journal> {
     Ok(journal)
 }
 
+/// Converts sled's pairs to records.
+///
 /// sled's order puts the entries before the invites, so no old entry spends an invite that was made after it.
 fn read_records(db: &Db) -> Result<Journal> {
     // sled takes a wiped file for a new database.
     if !db.contains_key(CREATED)? {
-        return Err(damaged("store/sled/db does not hold the records of format 1, which store/format announces"));
+        return Err(StoreError::damaged(
+            "store/sled/db does not hold the records of format 1, which store/format announces",
+        ));
     }
     let mut journal = Journal::default();
     for pair in db.iter() {
@@ -63,10 +69,13 @@ fn read_records(db: &Db) -> Result<Journal> {
         let record = match &*key {
             CREATED => continue,
             [ENTRY, index @ ..] if index == journal.tip().records.to_be_bytes() => [&[ENTRY], &*value].concat(),
-            [ENTRY, ..] => return Err(damaged(format!("store/sled/db lacks entry {}", journal.tip().records))),
+            [ENTRY, ..] => {
+                return Err(StoreError::damaged(format!("store/sled/db lacks entry {}", journal.tip().records)));
+            }
             _ => [&*key, &*value].concat(),
         };
-        let record = Record::from_bytes(&record).ok_or_else(|| damaged("store/sled/db holds an unreadable record"))?;
+        let record = Record::from_bytes(&record)
+            .ok_or_else(|| StoreError::damaged("store/sled/db holds an unreadable record"))?;
         journal.push(&record.to_bytes());
     }
     Ok(journal)

@@ -1,4 +1,4 @@
-//! What the records add up to, in memory.
+//! The store's content in memory: the result of applying all records in order.
 
 use std::collections::HashMap;
 
@@ -8,23 +8,29 @@ use swoosh_registry::log::Entry;
 
 use super::journal::Journal;
 use super::record::Record;
-use crate::store::{BlobName, Invitation, Result, damaged, spends_invites};
+use crate::blob::BlobName;
+use crate::error::StoreError;
+use crate::store::{Result, StoredInvite, spends_invites};
 
+/// The entries, the invites and the hashes of the key files.
 #[derive(Default)]
 pub(super) struct Index {
-    /// The entries as bytes, which take half the room.
-    leaves: Vec<Box<[u8]>>,
+    /// The entries, encoded, which takes half the memory.
+    entries: Vec<Box<[u8]>>,
     key_digests: HashMap<Fingerprint, Hash>,
-    invites: HashMap<Hash, Invitation>,
+    /// Each invite under the hash of its token.
+    invites: HashMap<Hash, StoredInvite>,
     /// The hashes of the tokens that the id's next registration or replacement will spend.
     open_invites: HashMap<Id, Vec<Hash>>,
 }
 
 impl Index {
+    /// Applies every record of `journal`.
     pub(super) fn replay(journal: &Journal) -> Result<Self> {
         let mut index = Self::default();
         for (number, frame) in journal.frames().enumerate() {
-            let unknown = || damaged(format!("record {number} has the right hash, but is of no known kind"));
+            let unknown =
+                || StoreError::damaged(format!("record {number} has the right hash, but is of no known kind"));
             index.apply(Record::from_bytes(frame.record).ok_or_else(unknown)?);
         }
         Ok(index)
@@ -34,17 +40,17 @@ impl Index {
         match record {
             Record::Entry(entry) => {
                 if spends_invites(&entry) {
-                    for token in self.open_invites.remove(&entry.id).unwrap_or_default() {
-                        self.invites.entry(token).and_modify(|invitation| invitation.spent = true);
+                    for token_hash in self.open_invites.remove(&entry.id).unwrap_or_default() {
+                        self.invites.entry(token_hash).and_modify(|invite| invite.spent = true);
                     }
                 }
-                self.leaves.push(entry.to_bytes().into());
+                self.entries.push(entry.to_bytes().into());
             }
-            Record::Invite(token, invitation) => {
-                if !invitation.spent {
-                    self.open_invites.entry(invitation.id.clone()).or_default().push(token);
+            Record::Invite(token_hash, invite) => {
+                if !invite.spent {
+                    self.open_invites.entry(invite.id.clone()).or_default().push(token_hash);
                 }
-                self.invites.insert(token, invitation);
+                self.invites.insert(token_hash, invite);
             }
             Record::KeyDigest(fingerprint, digest) => {
                 self.key_digests.insert(fingerprint, digest);
@@ -53,15 +59,15 @@ impl Index {
     }
 
     pub(super) fn log_size(&self) -> u64 {
-        self.leaves.len() as u64
+        self.entries.len() as u64
     }
 
     pub(super) fn entries_from(&self, index: u64) -> impl Iterator<Item = Entry> {
-        let leaves = self.leaves.iter().skip(index.try_into().unwrap_or(usize::MAX));
-        leaves.map(|leaf| Entry::from_bytes(leaf).expect("it was made from an entry"))
+        let entries = self.entries.iter().skip(index.try_into().unwrap_or(usize::MAX));
+        entries.map(|bytes| Entry::from_bytes(bytes).expect("it was made from an entry"))
     }
 
-    /// The SHA-256 that a file must have, unless it is a key that was never stored.
+    /// Returns the SHA-256 that a blob must have, or `None` for a key that was never stored.
     pub(super) fn digest(&self, name: BlobName) -> Option<Hash> {
         match name {
             BlobName::Key(fingerprint) => self.key_digests.get(&fingerprint).copied(),
@@ -69,7 +75,7 @@ impl Index {
         }
     }
 
-    pub(super) fn invite(&self, token: Hash) -> Option<&Invitation> {
-        self.invites.get(&token)
+    pub(super) fn invite(&self, token_hash: Hash) -> Option<&StoredInvite> {
+        self.invites.get(&token_hash)
     }
 }

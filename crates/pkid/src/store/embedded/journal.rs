@@ -1,4 +1,4 @@
-//! A sequence of records in which damage shows, because a chain of hashes runs through it.
+//! The journal: a sequence of records, with a chain of hashes through it that reveals damage.
 //!
 //! ```text
 //! journal = frame*
@@ -12,7 +12,7 @@ use swoosh_registry::Hash;
 
 const HASH_LEN: usize = 32;
 
-/// The end of a journal, which stands for all of it.
+/// The number of records in a journal, and its last hash. Two journals with the same tip are the same.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Tip {
     pub(super) records: u64,
@@ -37,44 +37,45 @@ impl Tip {
     /// The length of the file `head`.
     pub(super) const LEN: usize = 8 + 2 * HASH_LEN;
 
-    /// The content of the file `head`.
+    /// Returns the content of the file `head`.
     pub(super) fn to_bytes(self) -> Vec<u8> {
         let mut bytes = [&self.records.to_be_bytes()[..], &self.hash.0].concat();
         bytes.extend(Hash::of(&bytes).0);
         bytes
     }
 
-    /// The inverse of [`to_bytes`](Self::to_bytes), or `None` if the bytes are damaged.
+    /// Parses the file `head`. Returns `None` if it is damaged.
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (records, rest) = bytes.split_first_chunk()?;
         let tip = Self { records: u64::from_be_bytes(*records), hash: Hash(*rest.first_chunk()?) };
         (tip.to_bytes() == bytes).then_some(tip)
     }
 
+    /// Returns the tip after one more record.
     fn after(self, record: &[u8]) -> Self {
         Self { records: self.records + 1, hash: Hash::of(&[&self.hash.0, record].concat()) }
     }
 }
 
 impl Journal {
-    /// An empty piece that continues the journal which ends at `tip`.
+    /// Starts an empty run of frames that will follow the journal which ends at `tip`.
     pub(super) fn continuing(tip: Tip) -> Self {
         Self { bytes: Vec::new(), tip }
     }
 
     /// Keeps the frames of `bytes` up to the first that is damaged or cut short.
-    pub(super) fn sound_part(mut bytes: Vec<u8>) -> Self {
+    pub(super) fn intact_prefix(mut bytes: Vec<u8>) -> Self {
         let mut tip = Tip::default();
-        let mut sound_len = 0;
+        let mut intact_len = 0;
         for frame in split_frames(&bytes) {
             let next = tip.after(frame.record);
             if next.hash != frame.hash {
                 break;
             }
             tip = next;
-            sound_len += frame.bytes.len();
+            intact_len += frame.bytes.len();
         }
-        bytes.truncate(sound_len);
+        bytes.truncate(intact_len);
         Self { bytes, tip }
     }
 
@@ -99,7 +100,7 @@ impl Journal {
     }
 
     /// Whether this is the journal that ended at `earlier`, or has grown from it.
-    pub(super) fn reaches(&self, earlier: Tip) -> bool {
+    pub(super) fn includes(&self, earlier: Tip) -> bool {
         let Some(last) = earlier.records.checked_sub(1) else { return true };
         self.frames().nth(last as usize).is_some_and(|frame| frame.hash == earlier.hash)
     }

@@ -2,7 +2,7 @@
 //!
 //! sled is handled as something that may fail in any way. It takes damage for a torn write and silently drops all that
 //! follows, some damage makes it panic, and merely opening it writes. So its frames count only as far as their hashes
-//! hold, it runs where a panic is contained, and whoever must change nothing opens a scratch copy.
+//! hold, it runs where a panic is contained, and code that must change nothing opens a temporary copy.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -17,15 +17,16 @@ use std::time::Duration;
 use sled::{Batch, Db};
 use swoosh_os::Unfinished;
 
-use super::directory::{Directory, SLED, SLED_DB, failed, is_bad_sector};
+use super::directory::{Directory, SLED, SLED_DB, io_error, is_bad_sector};
 use super::journal::Journal;
-use crate::store::{Result, StoreError, damaged};
+use crate::error::StoreError;
+use crate::store::Result;
 
-/// sled is read once, at the start. It counts only payload here, and takes several times as much.
+/// The size of sled's cache. It is small, because sled is read only at the start, and uses several times this much memory.
 const CACHE_BYTES: u64 = 2 << 20;
 const FRAMES_PER_BATCH: usize = 4096;
 /// Reading may take this long, and a second for each megabyte, before sled counts as stuck.
-const PATIENCE: Duration = Duration::from_secs(60);
+const BASE_READ_TIMEOUT: Duration = Duration::from_secs(60);
 /// How the name of a snapshot ends while sled writes it. sled cannot open beside one that was left unfinished.
 const UNFINISHED_SNAPSHOT: &str = ".generating";
 
@@ -34,6 +35,7 @@ thread_local! {
     static IS_IN_SLED: Cell<bool> = const { Cell::new(false) };
 }
 
+/// The store's sled database, open for appending.
 pub(super) struct Mirror {
     db: Db,
     db_file: File,
@@ -42,10 +44,10 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
-    /// Opens the store's sled, or makes an empty one, and gives all that it holds.
+    /// Opens the store's sled, or makes an empty one, and also returns all that it holds.
     pub(super) fn open(directory: &Directory) -> Result<(Self, Journal)> {
         for name in directory.list(SLED)?.iter().filter(|name| name.ends_with(UNFINISHED_SNAPSHOT)) {
-            fs::remove_file(directory.path(SLED).join(name)).map_err(failed(SLED))?;
+            fs::remove_file(directory.path(SLED).join(name)).map_err(io_error(SLED))?;
         }
         let (db, journal) = open_and_read(directory.path(SLED), |db| {
             let journal = read_journal(&db)?;
@@ -54,16 +56,16 @@ impl Mirror {
         for name in ["sled/conf", SLED, ""] {
             directory.sync(name)?;
         }
-        let db_file = File::open(directory.path(SLED_DB)).map_err(failed(SLED_DB))?;
+        let db_file = File::open(directory.path(SLED_DB)).map_err(io_error(SLED_DB))?;
         Ok((Self { db, db_file, len: journal.tip().records }, journal))
     }
 
     /// Adds the frames at the end of `journal` that the mirror lacks. They are durable only after [`sync`](Self::sync).
     pub(super) fn catch_up(&mut self, journal: &Journal) -> Result<()> {
         let first = journal.tip().records - journal.frames().count() as u64;
-        let lacking: Vec<_> = (first..).zip(journal.frames()).filter(|(number, _)| *number >= self.len).collect();
+        let missing: Vec<_> = (first..).zip(journal.frames()).filter(|(number, _)| *number >= self.len).collect();
         contain_panics(|| {
-            for frames in lacking.chunks(FRAMES_PER_BATCH) {
+            for frames in missing.chunks(FRAMES_PER_BATCH) {
                 let mut batch = Batch::default();
                 for (number, frame) in frames {
                     batch.insert(&number.to_be_bytes(), frame.bytes);
@@ -76,36 +78,47 @@ impl Mirror {
         Ok(())
     }
 
-    /// sled's own `flush` stops at `sync_file_range`, which leaves the disk's cache and the file's size at risk.
+    /// Makes the mirror durable. sled's own `flush` stops at `sync_file_range`, which covers neither the disk's cache nor
+    /// the file's size.
     pub(super) fn sync(&self) -> Result<()> {
-        self.db_file.sync_all().map_err(failed(SLED_DB))
+        self.db_file.sync_all().map_err(io_error(SLED_DB))
     }
 }
 
-/// The frames that `db` holds.
+/// Reads the frames that `db` holds, and checks their hashes.
 pub(super) fn read_journal(db: &Db) -> Result<Journal> {
     let mut bytes = Vec::new();
     for (number, pair) in (0u64..).zip(db.iter()) {
         let (key, frame) = pair?;
         if key != number.to_be_bytes() {
-            return Err(damaged(format!("store/sled lacks record {number}")));
+            return Err(StoreError::damaged(format!("store/sled lacks record {number}")));
         }
         bytes.extend_from_slice(&frame);
     }
     let len = bytes.len();
-    let journal = Journal::sound_part(bytes);
+    let journal = Journal::intact_prefix(bytes);
     if journal.as_bytes().len() < len {
-        return Err(damaged(format!("store/sled has a wrong hash in record {}", journal.tip().records)));
+        return Err(StoreError::damaged(format!("store/sled has a wrong hash in record {}", journal.tip().records)));
     }
     Ok(journal)
 }
 
-/// Runs `read` on a scratch copy of the store's sled, which itself stays as it is.
-pub(super) fn read_copy<T: Send + 'static>(directory: &Directory, read: fn(&Db) -> Result<T>) -> Result<T> {
-    let scratch = tempfile::Builder::new().prefix("swoosh-pkid-").tempdir().map_err(no_scratch)?;
-    let scratch_path = scratch.path().to_owned();
-    let _removed_by_a_signal = Unfinished::new(move || drop(fs::remove_dir_all(&scratch_path)));
-    fs::create_dir(scratch.path().join("blobs")).map_err(no_scratch)?;
+/// Runs `read` on a temporary copy of the store's sled, which itself stays as it is.
+pub(super) fn read_temporary_copy<T: Send + 'static>(directory: &Directory, read: fn(&Db) -> Result<T>) -> Result<T> {
+    let temporary = tempfile::Builder::new().prefix("swoosh-pkid-").tempdir().map_err(temp_dir_error)?;
+    let path = temporary.path().to_owned();
+    let _removed_by_a_signal = Unfinished::new(move || drop(fs::remove_dir_all(&path)));
+    copy_database(directory, temporary.path())?;
+    match open_and_read(temporary.path().into(), move |db| read(&db)) {
+        // It is the temporary directory's disk that is full, not the registry's.
+        Err(StoreError::DiskFull) => Err(temp_dir_error(ErrorKind::StorageFull.into())),
+        result => result,
+    }
+}
+
+/// Copies the files that sled reads into the empty directory `target`.
+fn copy_database(directory: &Directory, target: &Path) -> Result<()> {
+    fs::create_dir(target.join("blobs")).map_err(temp_dir_error)?;
     let mut names = directory.list(SLED)?;
     names.retain(|name| name == "db" || name == "conf" || name.starts_with("snap."));
     names.retain(|name| !name.ends_with(UNFINISHED_SNAPSHOT));
@@ -113,33 +126,34 @@ pub(super) fn read_copy<T: Send + 'static>(directory: &Directory, read: fn(&Db) 
     for name in names {
         // A running daemon may have removed it since.
         let Some(mut original) = directory.open(&format!("{SLED}/{name}"))? else { continue };
-        let mut copy = File::create(scratch.path().join(&name)).map_err(no_scratch)?;
-        io::copy(&mut original, &mut copy).map_err(|cause| match is_bad_sector(&cause) {
-            true => damaged(format!("store/sled/{name} cannot be read: {cause}")),
-            false => no_scratch(cause),
-        })?;
+        let mut copy = File::create(target.join(&name)).map_err(temp_dir_error)?;
+        match io::copy(&mut original, &mut copy) {
+            Ok(_) => {}
+            Err(cause) if is_bad_sector(&cause) => {
+                return Err(StoreError::damaged(format!("store/sled/{name} cannot be read: {cause}")));
+            }
+            Err(cause) => return Err(temp_dir_error(cause)),
+        }
     }
-    match open_and_read(scratch.path().into(), move |db| read(&db)) {
-        Err(StoreError::Full) => Err(no_scratch(ErrorKind::StorageFull.into())),
-        result => result,
-    }
+    Ok(())
 }
 
-fn no_scratch(cause: io::Error) -> StoreError {
-    StoreError::NoScratch { directory: std::env::temp_dir(), cause }
+fn temp_dir_error(cause: io::Error) -> StoreError {
+    StoreError::TempDirUnusable { directory: std::env::temp_dir(), cause }
 }
 
 /// Opens the database at `path` and runs `read` on it, on a thread that is given up if it does not finish.
 fn open_and_read<T: Send + 'static>(path: PathBuf, read: impl FnOnce(Db) -> Result<T> + Send + 'static) -> Result<T> {
     let megabytes = path.join("db").metadata().map_or(0, |file| file.len() >> 20);
-    let patience = PATIENCE + Duration::from_secs(megabytes);
+    let timeout = BASE_READ_TIMEOUT + Duration::from_secs(megabytes);
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         // Nobody listens any more if it took too long.
         let _ = sender.send(contain_panics(|| read(open(&path)?)));
     })?;
-    let stuck = |_| Err(damaged(format!("store/sled could not be read within {} seconds", patience.as_secs())));
-    receiver.recv_timeout(patience).unwrap_or_else(stuck)
+    let stuck =
+        |_| Err(StoreError::damaged(format!("store/sled could not be read within {} seconds", timeout.as_secs())));
+    receiver.recv_timeout(timeout).unwrap_or_else(stuck)
 }
 
 fn open(path: &Path) -> sled::Result<Db> {
@@ -161,10 +175,12 @@ fn contain_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     // A database that has panicked is never used again.
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     IS_IN_SLED.set(false);
-    outcome.unwrap_or_else(|payload| Err(damaged(format!("store/sled makes sled fail ({})", first_line(&*payload)))))
+    outcome.unwrap_or_else(|payload| {
+        Err(StoreError::damaged(format!("store/sled makes sled fail ({})", first_line(&*payload))))
+    })
 }
 
-/// The start of a panic's message.
+/// Returns the start of a panic's message.
 fn first_line(payload: &(dyn Any + Send)) -> String {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
     let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
@@ -180,10 +196,12 @@ impl From<sled::Error> for StoreError {
             sled::Error::Io(cause)
                 if matches!(cause.kind(), StorageFull | QuotaExceeded | PermissionDenied | ReadOnlyFilesystem) =>
             {
-                failed(SLED)(cause)
+                io_error(SLED)(cause)
             }
-            sled::Error::Corruption { .. } => damaged("store/sled fails its own checks"),
-            other => damaged(format!("store/sled cannot be read ({})", swoosh_os::printable(&other.to_string()))),
+            sled::Error::Corruption { .. } => StoreError::damaged("store/sled fails its own checks"),
+            other => {
+                StoreError::damaged(format!("store/sled cannot be read ({})", swoosh_os::printable(&other.to_string())))
+            }
         }
     }
 }

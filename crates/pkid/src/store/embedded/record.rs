@@ -1,4 +1,4 @@
-//! The facts that the store keeps, and their bytes.
+//! The records of the journal, and their encoding.
 //!
 //! | record | bytes |
 //! |---|---|
@@ -13,16 +13,17 @@ use swoosh_core::Fingerprint;
 use swoosh_registry::Hash;
 use swoosh_registry::log::Entry;
 
-use crate::store::Invitation;
+use crate::store::StoredInvite;
 
 pub(super) const ENTRY: u8 = b'e';
 const INVITE: u8 = b'i';
 const KEY_DIGEST: u8 = b'k';
 
+/// One change to the store.
 pub(super) enum Record {
     Entry(Entry),
     /// The hash of a token, and what the token allows.
-    Invite(Hash, Invitation),
+    Invite(Hash, StoredInvite),
     /// The SHA-256 of a key's file. It takes the place of any earlier one for that key.
     KeyDigest(Fingerprint, Hash),
 }
@@ -31,9 +32,9 @@ impl Record {
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Entry(entry) => [&[ENTRY][..], &entry.to_bytes()].concat(),
-            Self::Invite(token, Invitation { id, expires, replace, spent }) => {
+            Self::Invite(token_hash, StoredInvite { id, expires, replace, spent }) => {
                 let flags = [u8::from(*replace), u8::from(*spent)];
-                [&[INVITE][..], &token.0, &expires.to_be_bytes(), &flags, id.as_str().as_bytes()].concat()
+                [&[INVITE][..], &token_hash.0, &expires.to_be_bytes(), &flags, id.as_str().as_bytes()].concat()
             }
             Self::KeyDigest(fingerprint, digest) => [&[KEY_DIGEST][..], fingerprint.as_bytes(), &digest.0].concat(),
         }
@@ -41,17 +42,17 @@ impl Record {
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         match bytes.split_first()? {
-            (&ENTRY, leaf) => Entry::from_bytes(leaf).map(Self::Entry),
+            (&ENTRY, entry) => Entry::from_bytes(entry).map(Self::Entry),
             (&INVITE, rest) => {
-                let (token, rest) = rest.split_first_chunk()?;
+                let (token_hash, rest) = rest.split_first_chunk()?;
                 let (expires, [replace, spent, id @ ..]) = rest.split_first_chunk()? else { return None };
-                let invitation = Invitation {
+                let invite = StoredInvite {
                     id: str::from_utf8(id).ok()?.parse().ok()?,
                     expires: u64::from_be_bytes(*expires),
                     replace: *replace == 1,
                     spent: *spent != 0,
                 };
-                Some(Self::Invite(Hash(*token), invitation))
+                Some(Self::Invite(Hash(*token_hash), invite))
             }
             (&KEY_DIGEST, rest) => {
                 let (fingerprint, digest) = rest.split_first_chunk::<32>()?;

@@ -1,71 +1,86 @@
-//! A store as its disk shows it, for the commands that only read. They take no lock, so a daemon never waits for them.
+//! Read-only access to an embedded store, for `check` and `backup`. It takes no lock, so a daemon never waits for it.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use swoosh_registry::log::Entry;
 
+use super::blob_files::{BlobFiles, Inspection};
+use super::diagnosis::Diagnosis;
 use super::directory::{Directory, FORMAT, HEAD, JOURNAL, SLED_DB};
-use super::files::{Files, Inspection};
 use super::index::Index;
-use super::survey::Survey;
-use crate::store::{BlobName, Result, StoreError};
+use crate::blob::BlobName;
+use crate::error::StoreError;
+use crate::store::Result;
 
 /// How often a store is read before it counts as too busy.
 const ATTEMPTS: usize = 10;
 
+/// A store's records at one moment, with access to its blobs.
 pub(crate) struct Snapshot {
     index: Index,
-    files: Files,
-    /// A sentence for each damaged copy of the records. The other files make up for them.
-    pub(crate) flaws: Vec<String>,
+    files: BlobFiles,
+    /// A sentence for each damaged copy of the records. Each can be repaired from the other files.
+    pub(crate) problems: Vec<String>,
     /// Why the copy in sled could not be checked, if that is so.
-    pub(crate) mirror_unchecked: Option<StoreError>,
-    /// What the store's format leaves unchecked, if anything.
-    pub(crate) caveat: Option<&'static str>,
+    pub(crate) mirror_error: Option<StoreError>,
+    /// A warning for the operator, if the store's format cannot reveal every loss.
+    pub(crate) format_warning: Option<&'static str>,
 }
 
 impl Snapshot {
+    /// Reads the records of the store in `root`, whether or not a daemon has it open.
     pub(crate) fn take(root: &Path) -> Result<Self> {
         let directory = Directory::new(root);
-        let Survey { journal, flaws, mirror_unchecked, needs_migration, .. } = survey_beside_a_daemon(&directory)?;
-        let caveat = needs_migration.then_some(super::format_1::CAVEAT);
-        Ok(Self { index: Index::replay(&journal)?, files: Files::new(directory), flaws, mirror_unchecked, caveat })
+        let Diagnosis { journal, problems, mirror_error, needs_migration, .. } = diagnose_with_retries(&directory)?;
+        let format_warning = needs_migration.then_some(super::format_1::WARNING);
+        Ok(Self {
+            index: Index::replay(&journal)?,
+            files: BlobFiles::new(directory),
+            problems,
+            mirror_error,
+            format_warning,
+        })
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = Entry> {
         self.index.entries_from(0)
     }
 
-    /// Reads both copies of a file.
+    /// Reads both copies of a blob.
     pub(crate) fn inspect(&self, name: BlobName) -> Result<Inspection> {
         self.files.inspect(name, self.index.digest(name))
     }
 }
 
-/// A file that is read while a daemon writes it can look damaged. So damage is believed only of files that stood still.
-fn survey_beside_a_daemon(directory: &Directory) -> Result<Survey> {
-    let mut last = Err(StoreError::Busy);
+/// Diagnoses a store that a daemon may be writing to.
+///
+/// A file that is read during a write can look damaged. So damage is reported only if no file has changed meanwhile.
+fn diagnose_with_retries(directory: &Directory) -> Result<Diagnosis> {
+    let mut fallback = Err(StoreError::Busy);
     for _ in 0..ATTEMPTS {
-        let before = stamps(directory);
-        let survey = Survey::take(directory);
-        if stamps(directory) == before {
-            return survey;
+        let before = file_versions(directory);
+        let diagnosis = Diagnosis::run(directory);
+        if file_versions(directory) == before {
+            return diagnosis;
         }
-        match survey {
+        match diagnosis {
             // In format 1 nothing shows that the records are complete.
-            Ok(survey) if survey.needs_migration => {}
-            Ok(survey) if survey.flaws.is_empty() => return Ok(survey),
-            Ok(survey) => last = Ok(Survey { flaws: Vec::new(), mirror_unchecked: Some(StoreError::Busy), ..survey }),
+            Ok(diagnosis) if diagnosis.needs_migration => {}
+            Ok(diagnosis) if diagnosis.problems.is_empty() => return Ok(diagnosis),
+            // The records are all there, but the problems may not be real.
+            Ok(diagnosis) => {
+                fallback = Ok(Diagnosis { problems: Vec::new(), mirror_error: Some(StoreError::Busy), ..diagnosis })
+            }
             Err(StoreError::Damaged(_)) => {}
             Err(error) => return Err(error),
         }
     }
-    last
+    fallback
 }
 
-/// Something that changes whenever the records are written.
-fn stamps(directory: &Directory) -> impl PartialEq {
+/// Returns the inode, length and time of each file that holds records. They change with every write.
+fn file_versions(directory: &Directory) -> impl PartialEq {
     [FORMAT, HEAD, JOURNAL, SLED_DB].map(|name| {
         let file = directory.path(name).metadata().ok()?;
         Some((file.ino(), file.len(), file.modified().ok()))

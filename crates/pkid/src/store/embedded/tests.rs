@@ -12,36 +12,37 @@ use super::*;
 const MEMBERS: u8 = 6;
 
 /// The content of each file under a directory, by its path from there.
-type Image = BTreeMap<PathBuf, Vec<u8>>;
+type DiskImage = BTreeMap<PathBuf, Vec<u8>>;
 
 /// All that a store answers.
 #[derive(Debug, PartialEq)]
 struct Answers {
     entries: Vec<Entry>,
-    invites: Vec<Option<Invitation>>,
+    invites: Vec<Option<StoredInvite>>,
     files: Vec<Option<Vec<u8>>>,
 }
 
 fn answers(store: &Embedded) -> Answers {
     let entries = store.entries_from(0, usize::MAX).unwrap();
     let invites = (0..=MEMBERS).map(|member| store.invite(Hash([member; 32])).unwrap()).collect();
-    let files = named_files(&entries).into_iter().map(|name| store.blob(name).unwrap()).collect();
+    let files = referenced_blobs(&entries).into_iter().map(|name| store.blob(name).unwrap()).collect();
     Answers { entries, invites, files }
 }
 
 fn invite(store: &Embedded, member: u8) {
-    let invitation = Invitation { id: format!("id{member}").parse().unwrap(), expires: 1, replace: true, spent: false };
+    let invitation =
+        StoredInvite { id: format!("id{member}").parse().unwrap(), expires: 1, replace: true, spent: false };
     store.add_invites(&[(Hash([member; 32]), invitation)]).unwrap();
 }
 
 fn append(store: &Embedded, member: u8, action: Action, authority: Authority, blob: Blob) {
     let entry = Entry::new(0, action, format!("id{member}").parse().unwrap(), [member; 32].into(), authority);
     let index = lock(&store.index).log_size();
-    assert_eq!(store.begin(vec![blob]).unwrap().append(index, &entry, None).unwrap(), Outcome::Appended);
+    assert_eq!(store.begin_append(vec![blob]).unwrap().append(index, &entry, None).unwrap(), AppendOutcome::Appended);
 }
 
 /// A store with spent invites, an open one, keys and a revocation. Some of it is older than sled's last snapshot.
-fn sample() -> (Image, Answers) {
+fn sample() -> (DiskImage, Answers) {
     let scratch = TempDir::new().unwrap();
     let root = scratch.path().join("store");
     let register = |store: &Embedded, member| {
@@ -50,19 +51,23 @@ fn sample() -> (Image, Answers) {
         append(store, member, Action::Register, Authority::Invite, key);
     };
     let first = Embedded::create(&root).unwrap();
-    (0..MEMBERS / 2).for_each(|member| register(&first, member));
+    for member in 0..MEMBERS / 2 {
+        register(&first, member);
+    }
 
     let second = unpack(&image(&root));
     let store = Embedded::open(second.path()).unwrap();
-    (MEMBERS / 2..MEMBERS).for_each(|member| register(&store, member));
+    for member in MEMBERS / 2..MEMBERS {
+        register(&store, member);
+    }
     invite(&store, MEMBERS);
     let signature = Blob { name: BlobName::Signature(Hash::of(b"signature")), bytes: b"signature".into() };
     append(&store, 0, Action::Revoke, Authority::Key(Hash::of(b"signature")), signature);
     (image(second.path()), answers(&store))
 }
 
-fn image(root: &Path) -> Image {
-    let mut image = Image::new();
+fn image(root: &Path) -> DiskImage {
+    let mut image = DiskImage::new();
     let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
@@ -76,7 +81,7 @@ fn image(root: &Path) -> Image {
     image
 }
 
-fn unpack(image: &Image) -> TempDir {
+fn unpack(image: &DiskImage) -> TempDir {
     let root = TempDir::new().unwrap();
     for (name, bytes) in image {
         let path = root.path().join(name);
@@ -109,19 +114,19 @@ fn damage(bytes: &mut Vec<u8>, round: usize) -> String {
     format!("bit {bit} of byte {position} flipped")
 }
 
-/// Checks that a store with one bad file can be read as it is, opens with all that it held, and is sound from then on.
+/// Checks that a store with one bad file can be read as it is, opens with all that it held, and is intact from then on.
 #[track_caller]
-fn assert_is_mended(damaged: &Image, expected: &Answers, case: &str) {
+fn assert_is_repaired(damaged: &DiskImage, expected: &Answers, case: &str) {
     let root = unpack(damaged);
     match Snapshot::take(root.path()) {
         Ok(snapshot) => assert!(snapshot.entries().eq(expected.entries.clone()), "{case}"),
         // One version has become another. The message gives the remedy.
-        Err(StoreError::FormatFile(_)) => {
-            assert!(matches!(Embedded::open(root.path()), Err(StoreError::FormatFile(_))), "{case}");
+        Err(StoreError::NewerFormatFile(_)) => {
+            assert!(matches!(Embedded::open(root.path()), Err(StoreError::NewerFormatFile(_))), "{case}");
             assert!(image(root.path()) == *damaged, "{case}: the refusal changed the store");
             let mut remedied = damaged.clone();
             remedied.remove(Path::new("format"));
-            return assert_is_mended(&remedied, expected, case);
+            return assert_is_repaired(&remedied, expected, case);
         }
         Err(error) => panic!("{case}: {error}"),
     }
@@ -130,25 +135,27 @@ fn assert_is_mended(damaged: &Image, expected: &Answers, case: &str) {
     let store = Embedded::open(root.path()).unwrap_or_else(|error| panic!("{case}: {error}"));
     assert_eq!(answers(&store), *expected, "{case}");
     invite(&store, MEMBERS + 1);
-    let names = named_files(&expected.entries);
-    names.iter().for_each(|&name| store.mend_copies(name).unwrap());
+    let names = referenced_blobs(&expected.entries);
+    for &name in &names {
+        store.repair_copies(name).unwrap();
+    }
 
     let snapshot = Snapshot::take(root.path()).unwrap();
-    assert!(snapshot.flaws.is_empty() && snapshot.mirror_unchecked.is_none(), "{case}: {:?}", snapshot.flaws);
+    assert!(snapshot.problems.is_empty() && snapshot.mirror_error.is_none(), "{case}: {:?}", snapshot.problems);
     for inspection in names.into_iter().map(|name| snapshot.inspect(name).unwrap()) {
-        assert!(inspection.flaw().is_none() && inspection.spare == Condition::Sound, "{case}");
+        assert!(inspection.repairable_problem().is_none() && inspection.spare == CopyState::Intact, "{case}");
     }
 }
 
 fn damage_one_file_each(rounds: std::ops::Range<usize>) {
-    let (sound, expected) = sample();
+    let (intact, expected) = sample();
     // Every file takes its turn. The two copies of the records take a third of the rounds each.
-    let names: Vec<_> = sound.keys().map(PathBuf::as_path).collect();
+    let names: Vec<_> = intact.keys().map(PathBuf::as_path).collect();
     for round in rounds {
         let name = [Path::new("journal"), Path::new("sled/db"), names[round / 3 % names.len()]][round % 3];
-        let mut damaged = sound.clone();
+        let mut damaged = intact.clone();
         let what = damage(damaged.get_mut(name).unwrap(), round);
-        assert_is_mended(&damaged, &expected, &format!("round {round}, {}, {what}", name.display()));
+        assert_is_repaired(&damaged, &expected, &format!("round {round}, {}, {what}", name.display()));
     }
 }
 
@@ -165,25 +172,25 @@ fn nor_do_500_more() {
 
 #[test]
 fn any_file_may_be_missing_or_empty() {
-    let (sound, expected) = sample();
-    for name in sound.keys() {
-        let mut damaged = sound.clone();
+    let (intact, expected) = sample();
+    for name in intact.keys() {
+        let mut damaged = intact.clone();
         damaged.insert(name.clone(), Vec::new());
-        assert_is_mended(&damaged, &expected, &format!("{} is empty", name.display()));
+        assert_is_repaired(&damaged, &expected, &format!("{} is empty", name.display()));
         damaged.remove(name);
-        assert_is_mended(&damaged, &expected, &format!("{} is missing", name.display()));
+        assert_is_repaired(&damaged, &expected, &format!("{} is missing", name.display()));
     }
 }
 
 #[test]
 fn what_a_crash_leaves_is_not_taken_for_damage() {
-    let (sound, expected) = sample();
-    let mut crashed = sound.clone();
+    let (intact, expected) = sample();
+    let mut crashed = intact.clone();
     crashed.insert("sled/snap.00000000FFFFFFFF.generating".into(), Vec::new());
     crashed.get_mut(Path::new("journal")).unwrap().extend([0, 50, b'e', 1]);
     crashed.insert("head".into(), Tip::default().to_bytes());
-    assert_eq!(Snapshot::take(unpack(&crashed).path()).unwrap().flaws, [""; 0]);
-    assert_is_mended(&crashed, &expected, "a crash");
+    assert_eq!(Snapshot::take(unpack(&crashed).path()).unwrap().problems, [""; 0]);
+    assert_is_repaired(&crashed, &expected, "a crash");
 }
 
 #[test]
@@ -191,14 +198,14 @@ fn a_journal_that_ends_early_is_completed_even_if_the_head_is_old() {
     let (mut damaged, expected) = sample();
     damaged.insert("journal".into(), Vec::new());
     damaged.insert("head".into(), Tip::default().to_bytes());
-    assert_is_mended(&damaged, &expected, "a power cut, and then damage");
+    assert_is_repaired(&damaged, &expected, "a power cut, and then damage");
 }
 
 #[test]
 fn two_damaged_files_are_refused_and_nothing_changes() {
-    let (sound, _) = sample();
+    let (intact, _) = sample();
     for pair in [["journal", "sled/db"], ["journal", "head"], ["head", "sled/db"]] {
-        let mut damaged = sound.clone();
+        let mut damaged = intact.clone();
         for name in pair {
             damaged.insert(name.into(), Vec::new());
         }

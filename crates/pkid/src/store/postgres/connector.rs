@@ -13,17 +13,19 @@ use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{AsyncMessage, Client, Config, Socket};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::failure::explain;
-use crate::store::{Result, StoreError};
+use super::errors::explain;
+use crate::error::StoreError;
+use crate::store::Result;
 
 /// The longest that one server is waited for before the next is tried as well.
 const HEAD_START: Duration = Duration::from_millis(500);
 
 type Connection = tokio_postgres::Connection<Socket, <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream>;
 
+/// Opens connections to a database that may have several servers.
 #[derive(Clone)]
 pub(super) struct Connector {
-    /// Each names one host.
+    /// The driver's settings for each server. Each names one host.
     servers: Vec<Config>,
     tls: MakeRustlsConnect,
     /// The position of the server that answered last, which is tried first.
@@ -35,7 +37,9 @@ impl Connector {
         Self { servers, tls, preferred: Arc::default() }
     }
 
-    /// A client, and the task that drives its socket. The error says what became of each server.
+    /// Connects to the first server that answers. Returns a client, and the task that drives its socket.
+    ///
+    /// The error says what became of each server.
     pub(super) async fn connect(&self, timeout: Duration) -> Result<(Client, JoinHandle<()>)> {
         let count = self.servers.len();
         let first = self.preferred.load(Ordering::Relaxed);
@@ -43,7 +47,7 @@ impl Connector {
         let head_start = HEAD_START.min(timeout / count as u32);
         let deadline = Instant::now() + timeout;
 
-        let mut faults = vec![format!("it did not answer within {}", humantime::format_duration(timeout)); count];
+        let mut failures = vec![format!("it did not answer within {}", humantime::format_duration(timeout)); count];
         // Dropping the set ends the attempts that have lost.
         let mut attempts = JoinSet::new();
         while Instant::now() < deadline {
@@ -62,39 +66,41 @@ impl Connector {
                     self.preferred.store(position, Ordering::Relaxed);
                     return Ok((client, tokio::spawn(drive(connection))));
                 }
-                Ok(Some(Ok((position, Err(error))))) => faults[position] = explain(&error),
+                Ok(Some(Ok((position, Err(error))))) => failures[position] = explain(&error),
+                // Every server has refused.
                 Ok(None) => break,
+                // An attempt has panicked, or the time is up for waiting on those so far.
                 Ok(Some(Err(_))) | Err(_) => {}
             }
         }
-        Err(StoreError::Database(list_faults(&faults)))
+        Err(StoreError::Database(list_failures(&failures)))
     }
 }
 
-/// Servers go by their numbers, because a mistyped URL can turn a part of its password into a host.
-fn list_faults(faults: &[String]) -> String {
-    if let [fault] = faults {
-        return fault.clone();
+/// Joins the servers' failures into one message. It numbers the servers instead of naming them, because a mistyped URL can
+/// turn a part of its password into a host.
+fn list_failures(failures: &[String]) -> String {
+    if let [failure] = failures {
+        return failure.clone();
     }
-    let numbered: Vec<_> = (1..).zip(faults).map(|(number, fault)| format!("host {number}: {fault}")).collect();
+    let numbered: Vec<_> = (1..).zip(failures).map(|(number, failure)| format!("host {number}: {failure}")).collect();
     numbered.join("; ")
 }
 
-/// Moves a connection's messages until it ends.
+/// Reads and writes a connection's socket until it ends.
 async fn drive(mut connection: Connection) {
     while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
         match message {
             // If somebody cancels a commit's wait for the standby, PostgreSQL warns and then reports success. Hanging up
             // between the two makes the write fail. The routine's name, unlike the message, is never translated.
             Ok(AsyncMessage::Notice(notice)) if notice.routine() == Some("SyncRepWaitForLSN") => {
-                return tracing::warn!("a commit was not confirmed by the database's synchronous standby");
+                tracing::warn!("a commit was not confirmed by the database's synchronous standby");
+                return;
             }
             Ok(_) => {}
             Err(error) => {
-                return tracing::warn!(
-                    "a connection to the database ended: {}",
-                    swoosh_os::printable(&explain(&error))
-                );
+                tracing::warn!("a connection to the database ended: {}", swoosh_os::printable(&explain(&error)));
+                return;
             }
         }
     }

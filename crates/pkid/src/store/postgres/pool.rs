@@ -1,4 +1,4 @@
-//! Connections for threads that may block, but never for long.
+//! A pool of connections with a blocking interface, and a timeout on every call.
 //!
 //! Writes have one connection of their own, so that reads go on while writes hang. They do hang while a synchronous
 //! standby is down, and nothing that is safe ends that wait: the backend outlives its socket, and cancelling would show
@@ -14,14 +14,14 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
-use super::Database;
 use super::connector::Connector;
-use crate::lock;
-use crate::store::{Result, StoreError};
+use crate::error::StoreError;
+use crate::store::Result;
+use crate::sync::lock;
 
-const READERS: usize = 7;
+const READ_CONNECTIONS: usize = 7;
 /// How long calls fail at once after one has timed out, so that those in a queue do not each wait in turn.
-const REST: Duration = Duration::from_secs(1);
+const BACKOFF: Duration = Duration::from_secs(1);
 
 /// Finds this role's commits that have waited `$1` seconds for a standby, whichever daemon sent them.
 const STUCK_COMMITS: &str = "
@@ -29,22 +29,24 @@ const STUCK_COMMITS: &str = "
     WHERE wait_event = 'SyncRep' AND datname = current_database() AND usename = session_user
         AND coalesce(now() - query_start >= make_interval(secs => $1), true)";
 
-/// Drives the sockets. It is not the server's, so that commands without a server have one too.
+/// The runtime that drives the sockets. It is separate from the HTTP server's, because other commands need it too.
 static RUNTIME: LazyLock<io::Result<Runtime>> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).thread_name("postgres").enable_all().build());
 
 pub(super) type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 
+/// One daemon's connections to its database.
 pub(super) struct Pool {
-    readers: Lane,
-    writer: Lane,
+    readers: SubPool,
+    writer: SubPool,
     timeout: Duration,
 }
 
-/// The connections for one kind of work.
-struct Lane {
+/// The connections for reads, or the one for writes.
+struct SubPool {
     connections: managed::Pool<Manager>,
-    rests_until: Mutex<Instant>,
+    /// Until then, calls fail at once.
+    backoff_until: Mutex<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +55,7 @@ enum Access {
     Write,
 }
 
-/// Opens and sets up the connections of a [`Lane`].
+/// Opens and sets up the connections of a [`SubPool`].
 struct Manager {
     connector: Connector,
     access: Access,
@@ -62,83 +64,84 @@ struct Manager {
 
 /// A connection, which goes back to the pool only through [`release`](Self::release). Otherwise it may be in a
 /// transaction or a statement, so it is closed, and the server rolls back.
-pub(super) struct Session<'a> {
+pub(super) struct PooledConnection<'a> {
     pool: &'a Pool,
     access: Access,
     client: Option<managed::Object<Manager>>,
 }
 
 impl Pool {
-    pub(super) fn new(database: &Database, timeout: Duration) -> Result<Self> {
-        let connector = database.connector();
-        let lane = |access, size| -> Result<Lane> {
+    /// Makes a pool, which connects when it is first used.
+    pub(super) fn new(connector: Connector, timeout: Duration) -> Result<Self> {
+        let sub_pool = |access, size| -> Result<SubPool> {
             let manager = Manager { connector: connector.clone(), access, timeout };
-            let connections = managed::Pool::builder(manager).max_size(size).build().map_err(failure)?;
-            Ok(Lane { connections, rests_until: Instant::now().into() })
+            let connections = managed::Pool::builder(manager).max_size(size).build().map_err(StoreError::database)?;
+            Ok(SubPool { connections, backoff_until: Instant::now().into() })
         };
-        Ok(Self { readers: lane(Access::Read, READERS)?, writer: lane(Access::Write, 1)?, timeout })
+        Ok(Self { readers: sub_pool(Access::Read, READ_CONNECTIONS)?, writer: sub_pool(Access::Write, 1)?, timeout })
     }
 
     /// Takes the one connection for writes.
-    pub(super) fn write_session(&self) -> Result<Session<'_>> {
-        self.session(Access::Write)
+    pub(super) fn write_connection(&self) -> Result<PooledConnection<'_>> {
+        self.connection(Access::Write)
     }
 
     /// Runs `work` on a connection for reads. It must end any transaction that it begins, unless it fails.
-    pub(super) fn run<T>(&self, work: impl AsyncFnOnce(&ClientWrapper) -> Result<T>) -> Result<T> {
-        self.session(Access::Read)?.run_and_release(work)
+    pub(super) fn read<T>(&self, work: impl AsyncFnOnce(&ClientWrapper) -> Result<T>) -> Result<T> {
+        self.connection(Access::Read)?.run_and_release(work)
     }
 
-    /// Like [`run`](Self::run), for work that commits a change.
+    /// Runs `work` as [`read`](Self::read) does, but on the connection for writes.
     pub(super) fn write<T>(&self, work: impl AsyncFnOnce(&ClientWrapper) -> Result<T>) -> Result<T> {
-        self.write_session()?.run_and_release(work)
+        self.write_connection()?.run_and_release(work)
     }
 
-    /// One statement that changes nothing.
+    /// Runs one statement on a connection for reads.
     pub(super) fn query(&self, sql: &str, parameters: Parameters<'_>) -> Result<Vec<Row>> {
-        self.run(async |client| query(client, sql, parameters).await)
+        self.read(async |client| query(client, sql, parameters).await)
     }
 
-    /// One statement that changes something, which has been committed when this returns.
+    /// Runs one statement that changes something, and commits it.
     pub(super) fn execute(&self, sql: &str, parameters: Parameters<'_>) -> Result<()> {
         self.write(async |client| query(client, sql, parameters).await.map(drop))
     }
 
-    fn session(&self, access: Access) -> Result<Session<'_>> {
-        let lane = self.lane(access);
-        if Instant::now() < *lock(&lane.rests_until) {
-            return Err(self.silence(access));
+    fn connection(&self, access: Access) -> Result<PooledConnection<'_>> {
+        let sub_pool = self.sub_pool(access);
+        if Instant::now() < *lock(&sub_pool.backoff_until) {
+            return Err(self.timeout_error(access));
         }
-        let client = self.wait(access, async {
-            lane.connections.get().await.map_err(|error| match error {
+        let client = self.block_on(access, async {
+            sub_pool.connections.get().await.map_err(|error| match error {
                 PoolError::Backend(cause) => cause,
-                other => failure(other),
+                other => StoreError::database(other),
             })
         })?;
-        Ok(Session { pool: self, access, client: Some(client) })
+        Ok(PooledConnection { pool: self, access, client: Some(client) })
     }
 
-    fn lane(&self, access: Access) -> &Lane {
+    fn sub_pool(&self, access: Access) -> &SubPool {
         match access {
             Access::Read => &self.readers,
             Access::Write => &self.writer,
         }
     }
 
-    fn wait<T>(&self, access: Access, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let runtime = RUNTIME.as_ref().map_err(failure)?;
+    /// Blocks until `work` is done or has timed out. A timeout starts the backoff, and closes all idle connections.
+    fn block_on<T>(&self, access: Access, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let runtime = RUNTIME.as_ref().map_err(StoreError::database)?;
         if let Ok(outcome) = runtime.block_on(async { tokio::time::timeout(self.timeout, work).await }) {
             return outcome;
         }
-        *lock(&self.lane(access).rests_until) = Instant::now() + REST;
+        *lock(&self.sub_pool(access).backoff_until) = Instant::now() + BACKOFF;
         // If the server is frozen, each idle connection to it would cost another time-out.
-        for lane in [&self.readers, &self.writer] {
-            lane.connections.retain(|_, _| false);
+        for sub_pool in [&self.readers, &self.writer] {
+            sub_pool.connections.retain(|_, _| false);
         }
-        Err(self.silence(access))
+        Err(self.timeout_error(access))
     }
 
-    fn silence(&self, access: Access) -> StoreError {
+    fn timeout_error(&self, access: Access) -> StoreError {
         let timeout = humantime::format_duration(self.timeout);
         StoreError::Database(match access {
             Access::Read => format!("it did not answer within {timeout}"),
@@ -166,9 +169,11 @@ impl managed::Manager for Manager {
         client.batch_execute(&settings).await?;
 
         // A write that fails closes its connection, so every write after it comes through here.
-        let patience = self.timeout.as_secs_f64() / 2.0;
-        if self.access == Access::Write && !client.query(STUCK_COMMITS, &[&patience]).await?.is_empty() {
-            return Err(failure("an earlier commit still waits for its synchronous standby, so it takes no changes"));
+        let min_wait_seconds = self.timeout.as_secs_f64() / 2.0;
+        if self.access == Access::Write && !client.query(STUCK_COMMITS, &[&min_wait_seconds]).await?.is_empty() {
+            return Err(StoreError::database(
+                "an earlier commit still waits for its synchronous standby, so it takes no changes",
+            ));
         }
         Ok(client)
     }
@@ -178,11 +183,14 @@ impl managed::Manager for Manager {
     }
 }
 
-impl Session<'_> {
+impl PooledConnection<'_> {
+    /// Runs `work` on this connection, within the pool's timeout.
     pub(super) fn run<T>(&self, work: impl AsyncFnOnce(&ClientWrapper) -> Result<T>) -> Result<T> {
-        self.pool.wait(self.access, work(self.client.as_ref().expect("it is taken only as the session ends")))
+        let client = self.client.as_ref().expect("it is taken only when the connection is released or dropped");
+        self.pool.block_on(self.access, work(client))
     }
 
+    /// Returns the connection to the pool. It must not be in a transaction.
     pub(super) fn release(mut self) {
         self.client = None;
     }
@@ -194,16 +202,16 @@ impl Session<'_> {
     }
 }
 
-impl Drop for Session<'_> {
+impl Drop for PooledConnection<'_> {
     fn drop(&mut self) {
-        drop(self.client.take().map(managed::Object::take));
+        if let Some(client) = self.client.take() {
+            // Taking it out of the pool and dropping it closes it.
+            drop(managed::Object::take(client));
+        }
     }
 }
 
+/// Runs one statement, which is prepared once for each connection.
 pub(super) async fn query(client: &ClientWrapper, sql: &str, parameters: Parameters<'_>) -> Result<Vec<Row>> {
     Ok(client.query(&client.prepare_cached(sql).await?, parameters).await?)
-}
-
-fn failure(cause: impl ToString) -> StoreError {
-    StoreError::Database(cause.to_string())
 }

@@ -3,18 +3,21 @@
 use swoosh_registry::Hash;
 use tokio_postgres::Client;
 
-use crate::store::{Result, StoreError, damaged};
+use crate::error::StoreError;
+use crate::store::Result;
 
-/// A released migration is never edited.
+/// The scripts that lead from each format to the next. One that has been released is never edited.
 const MIGRATIONS: [&str; 1] = [include_str!("1.sql")];
 const FORMAT: i64 = MIGRATIONS.len() as i64;
 
-/// An advisory lock, because there may be no table to lock yet. The number is "swoosh" in ASCII.
-const BEGIN_ALONE: &str = "BEGIN; SELECT pg_advisory_xact_lock(x'73776f6f7368'::bigint)";
+/// Begins a transaction that excludes all other changes to the schema. The lock is advisory, because there may be no table
+/// to lock yet. Its number is "swoosh" in ASCII.
+const BEGIN_EXCLUSIVE: &str = "BEGIN; SELECT pg_advisory_xact_lock(x'73776f6f7368'::bigint)";
 
-pub(super) async fn check_vacant(client: &Client) -> Result<()> {
+/// Checks that the tables do not exist and could be created. It changes nothing.
+pub(super) async fn check_is_empty(client: &Client) -> Result<()> {
     if has_tables(client).await? {
-        return Err(StoreError::Occupied);
+        return Err(StoreError::RegistryExists);
     }
     // Only trying shows whether this role may make tables.
     client.batch_execute("BEGIN").await?;
@@ -22,30 +25,34 @@ pub(super) async fn check_vacant(client: &Client) -> Result<()> {
     Ok(client.batch_execute("ROLLBACK").await?)
 }
 
+/// Creates the tables, with an empty log for the registry `identity`.
 pub(super) async fn create(client: &Client, identity: Hash) -> Result<()> {
-    client.batch_execute(BEGIN_ALONE).await?;
+    client.batch_execute(BEGIN_EXCLUSIVE).await?;
     if has_tables(client).await? {
-        return Err(StoreError::Occupied);
+        return Err(StoreError::RegistryExists);
     }
     migrate(client, 0).await?;
     let insert = "INSERT INTO swoosh_registry (format, identity, size, chain) VALUES ($1, $2, 0, $2)";
-    client.execute(insert, &[&FORMAT, &&identity.0[..]]).await?;
+    client.execute(insert, &[&FORMAT, &identity.0.as_slice()]).await?;
     Ok(client.batch_execute("COMMIT").await?)
 }
 
-pub(super) async fn remove(client: &Client) -> Result<()> {
+pub(super) async fn drop_tables(client: &Client) -> Result<()> {
     Ok(client.batch_execute("DROP TABLE swoosh_registry, swoosh_entries, swoosh_files, swoosh_invites").await?)
 }
 
-/// Never makes a registry: an empty log under an old key would be a rollback.
+/// Checks that the database holds the registry `identity`, and runs the migrations that it lacks.
+///
+/// It never creates a registry: an empty log under an old key would be a rollback.
 pub(super) async fn upgrade(client: &Client, identity: Hash) -> Result<()> {
-    client.batch_execute(BEGIN_ALONE).await?;
+    client.batch_execute(BEGIN_EXCLUSIVE).await?;
     if !has_tables(client).await? {
-        return Err(StoreError::Vacant);
+        return Err(StoreError::NoRegistry);
     }
-    let row = client.query_opt("SELECT format, identity FROM swoosh_registry", &[]).await?.ok_or(StoreError::Vacant)?;
+    let row =
+        client.query_opt("SELECT format, identity FROM swoosh_registry", &[]).await?.ok_or(StoreError::NoRegistry)?;
     let format = row.try_get("format")?;
-    check(format, row.try_get("identity")?, identity)?;
+    check_format_and_identity(format, row.try_get("identity")?, identity)?;
     if format < FORMAT {
         migrate(client, format as usize).await?;
         client.execute("UPDATE swoosh_registry SET format = $1", &[&FORMAT]).await?;
@@ -53,13 +60,15 @@ pub(super) async fn upgrade(client: &Client, identity: Hash) -> Result<()> {
     Ok(client.batch_execute("COMMIT").await?)
 }
 
-/// Running daemons ask this too, because a newer one may migrate the database under them.
-pub(super) fn check(format: i64, found: &[u8], identity: Hash) -> Result<()> {
+/// Checks that this release knows `format`, and that the identity `found` in the database is the expected one.
+///
+/// A running daemon checks this at every read, because a newer one may migrate the database under it.
+pub(super) fn check_format_and_identity(format: i64, found: &[u8], identity: Hash) -> Result<()> {
     match format {
-        ..1 => Err(damaged("its format is not a version")),
+        ..1 => Err(StoreError::damaged("its format is not a version")),
         1..=FORMAT if found == identity.0 => Ok(()),
-        1..=FORMAT => Err(StoreError::Foreign),
-        newer => Err(StoreError::Format(newer.unsigned_abs())),
+        1..=FORMAT => Err(StoreError::WrongRegistry),
+        newer => Err(StoreError::NewerFormat(newer.unsigned_abs())),
     }
 }
 

@@ -13,7 +13,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::Host;
 use zeroize::Zeroizing;
 
-use super::failure::explain;
+use super::errors::explain;
 
 const DEFAULT_PORT: u16 = 5432;
 /// The `sslrootcert` that stands for the operating system's authorities.
@@ -25,18 +25,19 @@ pub(super) struct Url {
     pub(super) text: Zeroizing<String>,
     pub(super) servers: Vec<Server>,
     pub(super) tls: TlsOptions,
-    /// All else. It names no host and no port.
+    /// All other settings, as the driver has parsed them. It names no host and no port.
     pub(super) config: Config,
 }
 
 /// One of the places where the database may be.
 pub(super) struct Server {
     pub(super) host: Host,
-    /// Spares the look-up of `host`, which the certificate must still name.
+    /// The `hostaddr`, which is used in place of looking `host` up. The certificate must still name `host`.
     pub(super) address: Option<IpAddr>,
     pub(super) port: u16,
 }
 
+/// The parameters `sslmode`, `sslrootcert`, `sslcert` and `sslkey`.
 #[derive(Default)]
 pub(super) struct TlsOptions {
     pub(super) mode: Option<String>,
@@ -66,7 +67,7 @@ impl Url {
         let Some(rest) = base.strip_prefix("postgresql://").or_else(|| base.strip_prefix("postgres://")) else {
             return Err("a database is written like postgresql://USER@HOST:PORT/NAME".into());
         };
-        // A part of such a password would be taken for the host.
+        // If a password held an unescaped @ or ?, a part of it would be taken for the host.
         if base.matches('@').count() > 1 || query.contains('@') {
             return Err("in a name, password or parameter, write @ as %40 and ? as %3F".into());
         }
@@ -97,7 +98,7 @@ impl Url {
                 | ("gssencmode", "disable" | "prefer")
                 | ("sslsni", "1")
                 | ("sslcompression" | "client_encoding" | "fallback_application_name", _) => {}
-                // The driver would quote it, and no parameter has such a name.
+                // A name like this may be a secret, which the driver's error would quote.
                 _ if !swoosh_os::may_be_quoted(key.as_bytes()) => {
                     return Err(format!("the URL has an unknown parameter ({})", swoosh_os::NOT_SHOWN));
                 }
@@ -106,7 +107,7 @@ impl Url {
             text.extend([if position == 0 { "?" } else { "&" }, key, "=", &value_to_save]);
         }
 
-        let config = for_driver.parse().map_err(|fault| explain(&fault))?;
+        let config = for_driver.parse().map_err(|error| explain(&error))?;
         let servers = Locations::of_authority(authority)?.replaced_by(in_query).servers()?;
         Ok(Self { text, servers, tls, config })
     }
@@ -141,6 +142,7 @@ impl<'a> Locations<'a> {
         Ok(locations)
     }
 
+    /// Lets the lists in the URL's query replace those before its slash.
     fn replaced_by(self, query: Self) -> Self {
         Self {
             hosts: if query.hosts.is_empty() { self.hosts } else { query.hosts },
@@ -149,10 +151,11 @@ impl<'a> Locations<'a> {
         }
     }
 
+    /// Pairs each host with its address and its port.
     fn servers(&self) -> Result<Vec<Server>, String> {
-        let addresses = items(&self.addresses);
-        let hosts = if self.hosts == [""] { addresses.clone() } else { items(&self.hosts) };
-        let ports = items(&self.ports);
+        let addresses = decode_lists(&self.addresses);
+        let hosts = if self.hosts == [""] { addresses.clone() } else { decode_lists(&self.hosts) };
+        let ports = decode_lists(&self.ports);
         if hosts.is_empty() || hosts.iter().any(|host| host.is_empty()) {
             return Err("the URL names no host; for a local socket, add ?host=/var/run/postgresql".into());
         }
@@ -166,8 +169,10 @@ impl<'a> Locations<'a> {
         let mut servers = Vec::new();
         for (position, host) in hosts.into_iter().enumerate() {
             let host = if host.starts_with('/') { Host::Unix(host.into()) } else { Host::Tcp(host) };
-            let address = addresses.get(position).map(|address| address.parse()).transpose();
-            let address = address.map_err(|_| "a hostaddr is an IP address")?;
+            let address = match addresses.get(position) {
+                Some(address) => Some(address.parse().map_err(|_| "a hostaddr is an IP address")?),
+                None => None,
+            };
             let port = match ports.get(position).unwrap_or(&ports[0]).as_str() {
                 "" => DEFAULT_PORT,
                 port => port.parse().map_err(|_| "a port is a number up to 65535")?,
@@ -178,8 +183,8 @@ impl<'a> Locations<'a> {
     }
 }
 
-/// The items of some percent-encoded lists with commas.
-fn items(lists: &[&str]) -> Vec<String> {
+/// Decodes percent-encoded, comma-separated lists, and returns all their items.
+fn decode_lists(lists: &[&str]) -> Vec<String> {
     let mut items = Vec::new();
     for list in lists {
         items.extend(percent_decode_str(list).decode_utf8_lossy().split(',').map(String::from));

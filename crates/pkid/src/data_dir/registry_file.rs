@@ -1,0 +1,56 @@
+//! `registry.toml`, which tells clients where the registry is and what to trust. The daemon derives it from its settings.
+
+use swoosh_registry::Registry;
+use swoosh_registry::log::VerifyingKey;
+use zeroize::Zeroizing;
+
+use super::DataDir;
+use super::names::{CA_CERTIFICATE, LOG_KEY, REGISTRY};
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::files::PUBLIC_MODE;
+
+impl DataDir {
+    /// Reads `registry.toml`.
+    pub(crate) fn registry(&self) -> Result<Registry> {
+        Registry::from_bytes(self.read(REGISTRY)?.as_bytes()).map_err(|reason| self.invalid_file(REGISTRY, reason))
+    }
+
+    pub(crate) fn write_registry(&self, registry: &Registry) -> Result<()> {
+        self.write(REGISTRY, PUBLIC_MODE, &registry.to_toml())
+    }
+
+    /// Rewrites `registry.toml` if it is missing, damaged or out of date. It never replaces the log key in that file.
+    pub(crate) fn update_registry(&self, config: &Config, port: u16, log_key: &VerifyingKey) -> Result<()> {
+        let registry = self.derive_registry(config, port, None, log_key)?;
+        match self.registry() {
+            Ok(old) if old == registry => Ok(()),
+            Ok(old) if old.log_key() != log_key => {
+                Err(self.invalid_file(LOG_KEY, format_args!("this is not the key that {REGISTRY} names")))
+            }
+            _ => self.write_registry(&registry),
+        }
+    }
+
+    /// Returns what `registry.toml` should hold for a daemon that listens on `port`.
+    ///
+    /// `new_ca` stands in for `ca.pem` while a registry is being set up, before that file is written.
+    pub(crate) fn derive_registry(
+        &self,
+        config: &Config,
+        port: u16,
+        new_ca: Option<&str>,
+        log_key: &VerifyingKey,
+    ) -> Result<Registry> {
+        let ca = match (&config.certificate, new_ca) {
+            (Some(files), _) => self.read(&files.ca)?,
+            (None, Some(ca)) => Zeroizing::new(ca.into()),
+            (None, None) => self.read(CA_CERTIFICATE)?,
+        };
+        if ca.contains("PRIVATE KEY") {
+            return Err(Error::Usage(format!("the CA's file holds a private key, which {REGISTRY} would publish")));
+        }
+        Registry::new(&config.url(port), &ca, log_key.clone())
+            .map_err(|reason| Error::Usage(format!("cannot make {REGISTRY} from the settings: {reason}")))
+    }
+}
