@@ -1,12 +1,15 @@
 //! One module per command, and the options that several of them share.
+//!
+//! To add a command, write a module with a clap struct and its `run`, and give it a variant and an arm in [`Command`].
+//! A `run` declares its [`Inputs`] first, so that no output can replace one, and commits its output last.
 
 mod bench;
 mod decrypt;
 mod derive;
+mod encapsulation;
 mod encrypt;
 mod export_log;
 mod fetch;
-mod handover;
 mod inspect;
 mod kem;
 mod keygen;
@@ -26,13 +29,14 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, Subcommand, ValueHint};
 use swoosh_core::SecretKey;
-use swoosh_os::{Completions, Man};
+use swoosh_os::{Completions, Man, Output, STDOUT};
 
+use crate::Cli;
+use crate::environment::KEY_FILE_VARIABLE;
 use crate::error::{Error, Result};
 use crate::input::Inputs;
-use crate::output::{Access, Content, Output, Policy, Replace, STDOUT};
-use crate::passphrase::Unlock;
-use crate::{Cli, KEY_FILE_VARIABLE};
+use crate::output::{self, Access, Content, Policy, Replace};
+use crate::passphrase::PassphraseOption;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -81,12 +85,16 @@ impl Command {
             Self::Kem(command) => command.run(),
             Self::Session(command) => command.run(),
             Self::Bench(command) => command.run(),
-            Self::Completions(command) => Output::stdout(&Inputs::none())?.write(command.script(Cli::command())),
+            Self::Completions(command) => {
+                let script = command.script(Cli::command());
+                Ok(output::stdout(&Inputs::none())?.write(script)?)
+            }
             Self::Man(command) => command.write(Cli::command()).map_err(|cause| Error::write(&command.out_dir, cause)),
         }
     }
 }
 
+/// `--key`, with the option for its passphrase.
 #[derive(Args)]
 struct KeyOption {
     /// Your secret key file, or - for standard input
@@ -95,20 +103,22 @@ struct KeyOption {
     path: PathBuf,
 
     #[command(flatten)]
-    unlock: Unlock,
+    passphrase: PassphraseOption,
 }
 
 impl KeyOption {
-    /// The files that [`Self::load`] is going to read.
+    /// Returns the files that [`Self::load`] is going to read.
     fn paths(&self) -> impl Iterator<Item = &Path> {
-        iter::once(self.path.as_path()).chain(self.unlock.path())
+        iter::once(self.path.as_path()).chain(self.passphrase.path())
     }
 
+    /// Reads the secret key, and unlocks it.
     fn load(&self) -> Result<SecretKey> {
-        self.unlock.load(&self.path)
+        self.passphrase.load_key(&self.path)
     }
 }
 
+/// `--output` and `--force`, for a result that can be made again.
 #[derive(Args)]
 struct OutputOptions {
     /// Where to write; - is standard output
@@ -121,8 +131,9 @@ struct OutputOptions {
 }
 
 impl OutputOptions {
+    /// Opens the output. Without `--force` it replaces any file but a key.
     fn open(&self, access: Access, content: Content, inputs: &Inputs) -> Result<Output> {
         let replace = Replace::AllButKeys.unless_forced(self.force);
-        Output::open(&self.output, Policy { access, content, replace }, inputs)
+        output::open(&self.output, Policy { access, content, replace }, inputs)
     }
 }

@@ -1,18 +1,29 @@
 //! The commands of the `swoosh` program. To use Swoosh from Rust, depend on `swoosh-core`.
 //!
-//! A command reads through `input`, writes through `output` and fails with an `error::Error`. Those three modules
-//! hold the rules that all commands share, and no command prints or exits by itself. `registry` and `peer` hold the
-//! options by which commands reach a registry and name the other party.
+//! The modules stand in layers, and each uses only those below it:
+//!
+//! | modules | job |
+//! |---|---|
+//! | `commands` | one module for each command |
+//! | `peer` | the options that name the other party, and getting that party's verified key |
+//! | `registry`, `passphrase` | the options that reach a registry, and those that unlock a secret key |
+//! | `output`, `input` | writing and reading files, under the rules that all commands share |
+//! | `error` | a failure, with its message, exit status and hint |
+//! | `file_kind`, `pem_blocks`, `diagnostics`, `environment`, `parallel` | helpers that cannot fail |
+//!
+//! No command exits by itself: it returns its error to [`main`].
 
-mod blocks;
 mod commands;
-mod cores;
+mod diagnostics;
+mod environment;
 mod error;
+mod file_kind;
 mod input;
-mod kind;
 mod output;
+mod parallel;
 mod passphrase;
 mod peer;
+mod pem_blocks;
 mod registry;
 
 use std::env;
@@ -20,14 +31,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use swoosh_core::Backend;
-use swoosh_os::{BACKEND_VARIABLE, parse_variable, quote_safely, variable};
+use swoosh_os::{BACKEND_VARIABLE, STDOUT, parse_variable};
 
 use crate::commands::Command;
 use crate::error::{Error, Result};
-
-const KEY_FILE_VARIABLE: &str = "SWOOSH_KEY_FILE";
-const REGISTRY_VARIABLE: &str = "SWOOSH_REGISTRY";
-const SUITE_VARIABLE: &str = "SWOOSH_SUITE";
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -62,7 +69,7 @@ struct Cli {
 /// Every secret has been wiped and every unfinished output removed by the time it returns.
 pub fn main() -> ExitCode {
     swoosh_os::clean_up_on_signals();
-    swoosh_os::warn_of_exposed_secrets(error::warn);
+    swoosh_os::warn_of_exposed_secrets(diagnostics::warn);
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -73,28 +80,21 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    refuse_pasted_secret()?;
+    input::refuse_pasted_secret(env::args_os())?;
     passphrase::refuse_in_arguments(env::args_os())?;
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() => return Err(Error::Arguments(quote_safely(error))),
-        Err(help) => return help.print().map_err(|cause| Error::write(output::STDOUT.as_ref(), cause)),
+        Err(error) if error.use_stderr() => return Err(Error::arguments(error)),
+        Err(help) => return help.print().map_err(|cause| Error::write(STDOUT.as_ref(), cause)),
     };
-    select_backend().map_err(|cause| Error::about(BACKEND_VARIABLE, cause))?;
+    select_backend().map_err(|cause| Error::key(BACKEND_VARIABLE, cause))?;
     cli.command.run()
 }
 
 /// Selects the backend that the environment names, if it names one.
-fn select_backend() -> std::result::Result<(), swoosh_core::Error> {
-    parse_variable(BACKEND_VARIABLE)?.map_or(Ok(()), Backend::select)
-}
-
-/// Tells the user of `--key "$(cat alice.key)"` what went wrong. Keeping secrets out of messages does not rest on this,
-/// but on [`swoosh_os::quote_path`] and [`quote_safely`].
-fn refuse_pasted_secret() -> Result<()> {
-    let mut words = env::args_os().chain([KEY_FILE_VARIABLE, REGISTRY_VARIABLE].into_iter().filter_map(variable));
-    if words.any(|word| input::is_secret_file(&word.to_string_lossy())) {
-        return Err(Error::PastedSecret);
+fn select_backend() -> Result<(), swoosh_core::Error> {
+    match parse_variable(BACKEND_VARIABLE)? {
+        Some(backend) => Backend::select(backend),
+        None => Ok(()),
     }
-    Ok(())
 }

@@ -1,42 +1,52 @@
-//! Writing: which files a command may replace, and what its failures are called.
+//! Opening a command's outputs: which files it may replace, and what it may show on a terminal.
+//!
+//! The writing itself is that of [`swoosh_os::Output`], by which a file appears whole or not at all.
 
-mod bulk;
 mod key_files;
-mod secret;
+mod secret_format;
 
-use std::fs::File;
-use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use swoosh_os::json_line;
-use swoosh_os::{OutputTarget, Sink, Which, quote_path};
-pub(crate) use swoosh_os::{STDOUT, enlarge_pipe, printable};
+use swoosh_core::MAX_FILE_LEN;
+use swoosh_os::{Destination, Output, PUBLIC_MODE, SECRET_MODE, STDOUT, output_name};
 
-pub(crate) use self::bulk::Bulk;
-pub(crate) use self::key_files::KeyFiles;
-pub(crate) use self::secret::Format;
+pub(crate) use self::key_files::{KeyFiles, encode_public_key, encode_secret_key};
+pub(crate) use self::secret_format::SecretFormat;
 use crate::error::{Error, Result};
+use crate::file_kind::contains_key;
 use crate::input::{self, Inputs};
 
-/// Who may read a new file. The values are its mode, before the umask.
+/// The rules for one output.
 #[derive(Clone, Copy)]
-pub(crate) enum Access {
-    Secret = 0o600,
-    Public = 0o666,
+pub(crate) struct Policy {
+    pub(crate) access: Access,
+    pub(crate) content: Content,
+    pub(crate) replace: Replace,
 }
 
+/// Who may read a new file.
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    /// Only its owner.
+    Secret,
+    /// Whoever the umask allows.
+    Public,
+}
+
+/// Whether an output is fit for a terminal.
 #[derive(Clone, Copy)]
 pub(crate) enum Content {
     Text,
-    /// Refused on a terminal, with a hint at the option that gives text.
+    /// Refused on a terminal, with a hint at the `alternative`, such as an option that gives text.
     Binary {
-        text_option: &'static str,
+        alternative: &'static str,
     },
 }
 
 impl Content {
+    /// Returns the content of a file that is PEM with `--armor`, and binary without.
     pub(crate) fn armored_if(armor: bool) -> Self {
-        if armor { Self::Text } else { Self::Binary { text_option: "--armor" } }
+        if armor { Self::Text } else { Self::Binary { alternative: "--armor" } }
     }
 }
 
@@ -49,106 +59,82 @@ pub(crate) enum Replace {
 }
 
 impl Replace {
+    /// Applies `--force`.
     pub(crate) fn unless_forced(self, force: bool) -> Self {
         if force { Self::Anything } else { self }
     }
 }
 
+/// Why a destination may not be written to.
 #[derive(Clone, Copy)]
-pub(crate) struct Policy {
-    pub(crate) access: Access,
-    pub(crate) content: Content,
-    pub(crate) replace: Replace,
+pub(crate) enum Conflict {
+    IsInput,
+    Exists,
+    HoldsKey,
 }
 
-/// An output in progress. Dropping it without [`Output::commit`] leaves no file behind.
-pub(crate) struct Output {
-    path: PathBuf,
-    sink: Sink,
-}
-
-impl Output {
-    /// Makes every check that can be made before there is something to write.
-    pub(crate) fn open(path: &Path, policy: Policy, inputs: &Inputs) -> Result<Self> {
-        let failed = |cause| Error::write(path, cause);
-        let target = OutputTarget::find(path).map_err(failed)?;
-        if target.existing().is_some_and(|file| inputs.contains(file)) {
-            return Err(Error::OutputIsInput { name: name(path) });
+impl Conflict {
+    /// Checks `destination` against the command's `inputs`, and against what it may `replace`.
+    pub(crate) fn find(destination: &Destination, replace: Replace, inputs: &Inputs) -> Option<Self> {
+        if destination.existing().is_some_and(|file| inputs.contains(file)) {
+            return Some(Self::IsInput);
         }
-        let exists = target.existing().is_some();
-        if !target.is_stream() {
-            check_replace(path, exists, policy.replace)?;
+        if destination.is_stream() {
+            return None;
         }
-        // A file that appears from now on has not been checked, so only `--force` replaces it.
-        let overwrite = exists || policy.replace == Replace::Anything;
-        let sink = target.open(policy.access as u32, overwrite).map_err(failed)?;
-
-        match (&sink, policy.content) {
-            (Sink::Stream(stream), Content::Binary { text_option }) if stream.is_terminal() => {
-                Err(Error::BinaryToTerminal { text_option })
-            }
-            _ => Ok(Self { path: path.to_owned(), sink }),
+        let path = destination.path();
+        let exists = destination.existing().is_some();
+        match replace {
+            Replace::Nothing if exists || path.is_symlink() => Some(Self::Exists),
+            Replace::AllButKeys if exists => match input::read_bytes(path, MAX_FILE_LEN) {
+                Ok(bytes) => contains_key(&bytes).then_some(Self::HoldsKey),
+                // What cannot be read may be someone's key.
+                Err(_) => Some(Self::Exists),
+            },
+            _ => None,
         }
     }
 
-    /// Standard output, for results in text.
-    pub(crate) fn stdout(inputs: &Inputs) -> Result<Self> {
-        let policy = Policy { access: Access::Public, content: Content::Text, replace: Replace::Nothing };
-        Self::open(Path::new(STDOUT), policy, inputs)
-    }
-
-    /// For a writer of another crate. Nothing is in place before [`Output::commit`].
-    pub(crate) fn file(&self) -> &File {
-        self.sink.file()
-    }
-
-    pub(crate) fn is_file(&self) -> bool {
-        matches!(self.sink, Sink::File(_))
-    }
-
-    /// Whether both lead to one stream, would become one file, or one would replace the file behind the other.
-    pub(crate) fn coincides_with(&self, other: &Self) -> bool {
-        self.sink.coincides_with(&other.sink)
-    }
-
-    /// Writes without a buffer, so no copy of a secret stays in this process.
-    pub(crate) fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.sink.file().write_all(bytes.as_ref()).map_err(|cause| Error::write(&self.path, cause))
-    }
-
-    pub(crate) fn write_json(&mut self, value: &impl serde::Serialize) -> Result<()> {
-        let line = json_line(value).map_err(|cause| Error::write(&self.path, cause.into()))?;
-        self.write(line)
-    }
-
-    /// Puts a file in place, durably. A stream has had its bytes already.
-    pub(crate) fn commit(self) -> Result<()> {
-        self.sink.commit().map_err(|cause| Error::write(&self.path, cause))
-    }
-
-    /// Commits both outputs or neither. `second` is touched last, so it should be the one that cannot be made again.
-    pub(crate) fn commit_with(self, second: Self) -> Result<()> {
-        self.sink.commit_with(second.sink).map_err(|(which, cause)| match which {
-            Which::First => Error::write(&self.path, cause),
-            Which::Second => Error::write(&second.path, cause),
-        })
+    fn into_error(self, path: &Path) -> Error {
+        const FORCE_HINT: &str = "choose another output, or replace it with --force";
+        let name = output_name(path);
+        match self {
+            Self::IsInput => Error::usage(format!("{name} is also an input, and will not be written to"))
+                .with_hint("choose another output"),
+            Self::Exists => Error::usage(format!("{name} already exists")).with_hint(FORCE_HINT),
+            Self::HoldsKey => Error::usage(format!("{name} already exists and holds a key")).with_hint(FORCE_HINT),
+        }
     }
 }
 
-/// What messages call an output.
-pub(crate) fn name(path: &Path) -> String {
-    if path.as_os_str() == STDOUT { "standard output".to_owned() } else { quote_path(path) }
+/// Opens the output named `path`, after every check that can be made before there is something to write.
+pub(crate) fn open(path: &Path, policy: Policy, inputs: &Inputs) -> Result<Output> {
+    let destination = Destination::find(path)?;
+    if let Some(conflict) = Conflict::find(&destination, policy.replace, inputs) {
+        return Err(conflict.into_error(path));
+    }
+    let mode = match policy.access {
+        Access::Secret => SECRET_MODE,
+        Access::Public => PUBLIC_MODE,
+    };
+    // A file that appears from now on has not been checked, so only `--force` replaces it.
+    let overwrite = destination.existing().is_some() || policy.replace == Replace::Anything;
+    let output = destination.open(mode, overwrite)?;
+
+    match policy.content {
+        Content::Binary { alternative } if output.is_terminal() => Err(binary_to_terminal(alternative)),
+        _ => Ok(output),
+    }
 }
 
-fn check_replace(path: &Path, exists: bool, replace: Replace) -> Result<()> {
-    match replace {
-        Replace::Nothing if exists || path.is_symlink() => Err(Error::Exists { name: name(path) }),
-        Replace::AllButKeys if exists => match input::holds_key(path) {
-            Ok(false) => Ok(()),
-            Ok(true) => Err(Error::HoldsKey { name: name(path) }),
-            // What cannot be read may be someone's key.
-            Err(_) => Err(Error::Exists { name: name(path) }),
-        },
-        _ => Ok(()),
-    }
+/// Opens standard output, for results in text.
+pub(crate) fn stdout(inputs: &Inputs) -> Result<Output> {
+    let policy = Policy { access: Access::Public, content: Content::Text, replace: Replace::Nothing };
+    open(Path::new(STDOUT), policy, inputs)
+}
+
+/// Makes the failure for binary output to a terminal. `alternative` is what the user can use instead.
+pub(crate) fn binary_to_terminal(alternative: &str) -> Error {
+    Error::usage("binary output will not be written to a terminal")
+        .with_hint(format!("use {alternative}, or name a file, as with -o FILE"))
 }

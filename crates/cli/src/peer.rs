@@ -1,102 +1,179 @@
-//! The options that name the other party: by a file, or as a member of a registry.
+//! The other party of a command: a public key file, or a member of a registry.
+//!
+//! [`PeerOptions`] declares the options that name peers. They parse into [`Peers`], which gets each one's verified key.
 
-pub(crate) mod many;
+mod options;
 
 use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, Args};
-use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
+use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey, UnprovenKey};
+use swoosh_os::input_name;
 use swoosh_registry::Directory;
 
+pub(crate) use self::options::{PeerCount, PeerOptions, PeerSyntax};
 use crate::error::{Error, Result};
-use crate::input;
 use crate::registry::LookupOptions;
+use crate::{input, parallel};
 
-#[derive(Args)]
-#[command(group = ArgGroup::new("source").required(true))]
-pub(crate) struct PeerOptions {
-    /// The peer's public key file, or - for standard input. No registry is asked whether it is revoked
-    #[arg(long, value_name = "FILE", group = "source", conflicts_with_all = ["registry", "max_stale", "timeout"])]
-    peer: Option<PathBuf>,
-
-    /// The peer's id in the registry
-    #[arg(long, value_name = "ID", group = "source")]
-    peer_id: Option<Id>,
-
-    /// Refuse the peer's key unless it has this fingerprint. That also confirms a key that was replaced
-    #[arg(long, value_name = "HEX")]
-    fingerprint: Option<Fingerprint>,
-
-    #[command(flatten)]
-    lookup: LookupOptions,
-}
-
+/// One peer, as the command line names it.
 #[derive(Clone)]
 pub(crate) enum Peer {
+    /// `--peer FILE`
     File(PathBuf),
+    /// `--peer-id ID`
     Member(Id),
 }
 
-impl PeerOptions {
-    /// The file that [`Self::key_for`] is going to read.
-    pub(crate) fn input(&self) -> Result<PathBuf> {
-        match self.peer() {
-            Peer::File(path) => Ok(path),
-            Peer::Member(_) => self.lookup.registry.path(),
+/// All the peers that the command line names, and how to look them up.
+pub(crate) struct Peers {
+    /// The values of `--peer` and `--peer-id`, in the order of the command line.
+    named: Vec<Peer>,
+    /// Whether `--all` adds every member of the registry.
+    all: bool,
+    /// The fingerprint that the peer's key must have.
+    pub(crate) fingerprint: Option<Fingerprint>,
+    pub(crate) lookup: LookupOptions,
+}
+
+/// What came of a command's work with one peer.
+pub(crate) struct PeerOutcome<T> {
+    pub(crate) peer: Peer,
+    /// The id that the key claims, valid or not. A file may be too broken to claim one.
+    pub(crate) claimed_id: Option<Id>,
+    pub(crate) result: Result<T>,
+}
+
+impl Peers {
+    /// Whether exactly one peer is named.
+    pub(crate) fn is_single(&self) -> bool {
+        self.named.len() == 1
+    }
+
+    /// Returns the peer of a command that takes [`PeerCount::One`].
+    pub(crate) fn only(&self) -> &Peer {
+        self.named.first().expect("the parser requires one peer")
+    }
+
+    /// Returns the values of `--peer`.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.named.iter().filter_map(|peer| match peer {
+            Peer::File(path) => Some(path.as_path()),
+            Peer::Member(_) => None,
+        })
+    }
+
+    /// Returns the values of `--peer-id`.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &Id> {
+        self.named.iter().filter_map(|peer| match peer {
+            Peer::File(_) => None,
+            Peer::Member(id) => Some(id),
+        })
+    }
+
+    /// Whether any peer is to be looked up in a registry.
+    pub(crate) fn needs_registry(&self) -> bool {
+        self.all || self.ids().next().is_some()
+    }
+
+    /// Returns the registry's file, if a registry is needed.
+    pub(crate) fn registry_file(&self) -> Result<Option<PathBuf>> {
+        if !self.needs_registry() {
+            return Ok(None);
+        }
+        self.lookup.registry.path().map(Some)
+    }
+
+    /// Returns the files that getting the peers' keys is going to read.
+    pub(crate) fn inputs(&self) -> Result<Vec<PathBuf>> {
+        let registry_file = self.registry_file()?;
+        Ok(self.files().map(Path::to_owned).chain(registry_file).collect())
+    }
+
+    /// Gets the verified key of the [`only`](Self::only) peer.
+    pub(crate) fn only_key(&self, own: &SecretKey) -> Result<PublicKey> {
+        self.with_directory(own, |directory| self.verified_key(self.only(), directory).result)
+    }
+
+    /// Gets each peer's verified key and runs `work` on it, on all cores.
+    ///
+    /// A peer that fails does not stop the others. Only a failure of [`Self::with_directory`] fails the whole run.
+    pub(crate) fn map_keys<T: Send>(
+        &self,
+        own: &SecretKey,
+        work: impl Fn(&Peer, &PublicKey) -> Result<T> + Sync,
+    ) -> Result<Vec<PeerOutcome<T>>> {
+        self.with_directory(own, |directory| {
+            let mut peers = self.named.clone();
+            if self.all
+                && let Some(directory) = directory
+            {
+                let others = directory.ids()?.into_iter().filter(|id| id != own.id());
+                peers.extend(others.map(Peer::Member));
+            }
+            // Members' keys are verified once and then remembered, so only files count.
+            parallel::prepare_for_proofs(own.spec().suite(), self.files().count());
+            Ok(parallel::map_keys(&peers, |peer| {
+                let PeerOutcome { peer, claimed_id, result: key } = self.verified_key(peer, directory);
+                let result = key.and_then(|key| work(&peer, &key));
+                PeerOutcome { peer, claimed_id, result }
+            }))
+        })
+    }
+
+    /// Runs `work` with the registry's directory, or with `None` if no registry is needed.
+    ///
+    /// The registry is asked for one head, and must agree that `own` is still its owner's key.
+    pub(crate) fn with_directory<T>(
+        &self,
+        own: &SecretKey,
+        work: impl FnOnce(Option<&Directory<'_>>) -> Result<T>,
+    ) -> Result<T> {
+        if !self.needs_registry() {
+            return work(None);
+        }
+        let client = self.lookup.registry.client()?;
+        let directory = self.lookup.directory(&client)?;
+        directory.check_own(own.id(), own.fingerprint())?;
+        work(Some(&directory))
+    }
+
+    /// Verifies the proof of a key that was read from `path`, and checks it against `--fingerprint`.
+    pub(crate) fn verify_key_from_file(&self, key: UnprovenKey, path: &Path) -> Result<PublicKey> {
+        let name = input_name(path);
+        let key = key.verify().map_err(|cause| Error::key(&name, cause))?;
+        let found = key.fingerprint();
+        match self.fingerprint {
+            Some(expected) if expected != found => {
+                Err(Error::refused(format!("{name}: the key's fingerprint is {found}, not {expected}"))
+                    .with_hint("do not use this key until its owner has confirmed the fingerprint"))
+            }
+            _ => Ok(key),
         }
     }
 
-    /// What messages call the peer.
-    pub(crate) fn name(&self) -> String {
-        self.peer().name()
-    }
-
-    /// The peer's verified key. A registry must also agree that `own` is still its owner's key.
-    pub(crate) fn key_for(&self, own: &SecretKey) -> Result<PublicKey> {
-        let client = self.peer_id.is_some().then(|| self.lookup.registry.client()).transpose()?;
-        let directory = client.as_ref().map(|client| self.lookup.directory_for(own, client)).transpose()?;
-        self.peer().key(directory.as_ref(), self.fingerprint).1
-    }
-
-    fn peer(&self) -> Peer {
-        let file = self.peer.clone().map(Peer::File);
-        file.or(self.peer_id.clone().map(Peer::Member)).expect("clap requires one of the two")
+    /// Reads a peer's key and verifies its proof, or looks it up in the `directory`.
+    fn verified_key(&self, peer: &Peer, directory: Option<&Directory<'_>>) -> PeerOutcome<PublicKey> {
+        let outcome = |claimed_id, result| PeerOutcome { peer: peer.clone(), claimed_id, result };
+        match peer {
+            Peer::File(path) => match input::read_unproven_key(path) {
+                Ok(key) => outcome(Some(key.id().clone()), self.verify_key_from_file(key, path)),
+                Err(error) => outcome(None, Err(error)),
+            },
+            Peer::Member(id) => {
+                let directory = directory.expect("a run with members has a directory");
+                let key = directory.peer(id, self.fingerprint).map_err(|cause| Error::lookup(id, cause));
+                outcome(Some(id.clone()), key)
+            }
+        }
     }
 }
 
 impl Peer {
-    /// What messages call the peer.
+    /// Returns what messages call the peer.
     pub(crate) fn name(&self) -> String {
         match self {
-            Self::File(path) => input::name(path),
+            Self::File(path) => input_name(path),
             Self::Member(id) => format!("the key of {id}"),
         }
-    }
-
-    /// The verified key, and the id that it claims even if it is refused. A member needs the `directory`.
-    fn key(&self, directory: Option<&Directory<'_>>, pin: Option<Fingerprint>) -> (Option<Id>, Result<PublicKey>) {
-        match self {
-            Self::File(path) => {
-                let unproven = input::unproven_key(path);
-                let id = unproven.as_ref().ok().map(|key| key.id().clone());
-                let key = unproven.and_then(|key| key.verify().map_err(|cause| Error::about(self.name(), cause)));
-                (id, key.and_then(|key| pinned(key, pin, path)))
-            }
-            Self::Member(id) => {
-                let directory = directory.expect("a run with members has a directory");
-                (Some(id.clone()), directory.peer(id, pin).map_err(|cause| Error::of_peer(id, cause)))
-            }
-        }
-    }
-}
-
-/// Refuses the key from `path` unless it has the fingerprint that the user gave, if any.
-pub(crate) fn pinned(key: PublicKey, pin: Option<Fingerprint>, path: &Path) -> Result<PublicKey> {
-    let found = key.fingerprint();
-    match pin {
-        Some(expected) if expected != found => {
-            Err(Error::WrongFingerprint { name: input::name(path), found, expected })
-        }
-        _ => Ok(key),
     }
 }

@@ -1,18 +1,19 @@
 //! The options of every command that talks to a registry, and the client that they lead to.
 
-pub(crate) mod places;
-
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use swoosh_core::{SecretKey, Suite};
-use swoosh_os::duration;
-use swoosh_registry::{Client, Directory, Registry};
+use swoosh_core::Suite;
+use swoosh_os::{duration, quote_path, variable};
+use swoosh_registry::{Client, Directory, Error as RegistryError, Registry};
 
-use crate::error::{Error, Result, note, warn};
-use crate::{REGISTRY_VARIABLE, input, variable};
+use crate::diagnostics::{hint, warn};
+use crate::environment::{REGISTRY_VARIABLE, saved_registry_file, state_directory};
+use crate::error::{Error, Result};
+use crate::input;
 
+/// The options that name a registry and bound the wait for it.
 #[derive(Args)]
 pub(crate) struct RegistryOptions {
     /// The registry's file [default: $SWOOSH_REGISTRY, then the one that `register` saved]
@@ -25,54 +26,62 @@ pub(crate) struct RegistryOptions {
 }
 
 impl RegistryOptions {
-    /// The registry's file, which is one of the command's inputs.
+    /// Returns the path of the registry's file, which is one of the command's inputs.
     pub(crate) fn path(&self) -> Result<PathBuf> {
         let named = self.registry.clone().or_else(|| variable(REGISTRY_VARIABLE).map(PathBuf::from));
-        // The URL is not quoted, since it may have a password.
-        if named
-            .as_ref()
-            .is_some_and(|path| (path.starts_with("https:") || path.starts_with("http:")) && !path.exists())
-        {
-            return Err(Error::Options("a registry is named by its file, registry.toml, and not by its URL"));
+        let Some(path) = named else {
+            return saved_registry_file().filter(|saved| saved.exists()).ok_or_else(|| {
+                Error::usage("no registry is named, and none has been saved")
+                    .with_hint("give --registry FILE, set SWOOSH_REGISTRY, or join one with `swoosh register --invite`")
+            });
+        };
+        let looks_like_url = path.starts_with("https:") || path.starts_with("http:");
+        if looks_like_url && !path.exists() {
+            // The URL is not quoted, since it may have a password.
+            return Err(Error::usage("a registry is named by its file, registry.toml, and not by its URL"));
         }
-        named.or_else(|| places::saved_registry().filter(|saved| saved.exists())).ok_or(Error::NoRegistry)
+        Ok(path)
     }
 
-    /// Sends nothing yet.
-    pub(crate) fn client(&self) -> Result<Client> {
-        self.client_of(self.read_file()?)
-    }
-
+    /// Reads the registry's file.
     pub(crate) fn read_file(&self) -> Result<Registry> {
-        input::registry_file(&self.path()?, Registry::from_bytes)
+        input::read_registry_file(&self.path()?, Registry::from_bytes)
     }
 
-    /// Does without a state that cannot be written, but never without one that cannot be understood.
-    pub(crate) fn client_of(&self, registry: Registry) -> Result<Client> {
-        let forgetful = |why: &str, saved| {
-            warn(&format!("{why}, so nothing is remembered and a rollback of the registry could go unnoticed"));
-            Client::ephemeral_with_timeout(registry.clone(), saved, self.timeout)
-        };
-        let state = places::state();
-        let client = match state.as_deref() {
-            None => forgetful("neither HOME nor XDG_STATE_HOME is set", None),
-            Some(state) => match Client::open_with_timeout(registry.clone(), state, self.timeout) {
-                Err(swoosh_registry::Error::Unwritable(cause)) => {
-                    forgetful(&format!("cannot write to {}: {cause}", swoosh_os::quote_path(state)), Some(state))
-                }
-                opened => opened,
-            },
-        };
-        Ok(client?)
+    /// Opens a client for the registry that the options name. It sends nothing yet.
+    pub(crate) fn client(&self) -> Result<Client> {
+        let registry = self.read_file()?;
+        Ok(self.client_for(registry)?)
     }
 
-    /// A client that neither reads nor writes the state.
-    pub(crate) fn stateless_client(&self, registry: Registry) -> Result<Client> {
-        Ok(Client::ephemeral_with_timeout(registry, None, self.timeout)?)
+    /// Opens a client for `registry`, with the local state.
+    ///
+    /// If the state cannot be written, it warns and remembers nothing. A state that cannot be understood is an error.
+    pub(crate) fn client_for(&self, registry: Registry) -> Result<Client, RegistryError> {
+        let Some(state) = state_directory() else {
+            warn_of_no_state("neither HOME nor XDG_STATE_HOME is set");
+            return self.stateless_client(registry);
+        };
+        match Client::open_with_timeout(registry.clone(), &state, self.timeout) {
+            Err(RegistryError::Unwritable(cause)) => {
+                warn_of_no_state(&format!("cannot write to {}: {cause}", quote_path(&state)));
+                Client::ephemeral_with_timeout(registry, Some(&state), self.timeout)
+            }
+            opened => opened,
+        }
+    }
+
+    /// Opens a client that neither reads nor writes the local state.
+    pub(crate) fn stateless_client(&self, registry: Registry) -> Result<Client, RegistryError> {
+        Client::ephemeral_with_timeout(registry, None, self.timeout)
     }
 }
 
-/// For commands that only read, and so can do without the registry for a while.
+fn warn_of_no_state(reason: &str) {
+    warn(&format!("{reason}, so nothing is remembered and a rollback of the registry could go unnoticed"));
+}
+
+/// The options of commands that only look keys up, and so can do without the registry for a while.
 #[derive(Args)]
 pub(crate) struct LookupOptions {
     #[command(flatten)]
@@ -84,6 +93,7 @@ pub(crate) struct LookupOptions {
 }
 
 impl LookupOptions {
+    /// Brings the copy of the log up to date. If `--max-stale` lets an old copy serve instead, it warns.
     pub(crate) fn directory<'a>(&self, client: &'a Client) -> Result<Directory<'a>> {
         let directory = client.directory(self.max_stale)?;
         if let (Some(cause), Some(age)) = (directory.outage(), directory.staleness()) {
@@ -92,24 +102,20 @@ impl LookupOptions {
         }
         Ok(directory)
     }
-
-    /// The registry must also agree that `own` is still its owner's key.
-    pub(crate) fn directory_for<'a>(&self, own: &SecretKey, client: &'a Client) -> Result<Directory<'a>> {
-        let directory = self.directory(client)?;
-        directory.check_own(own.id(), own.fingerprint())?;
-        Ok(directory)
-    }
 }
 
-/// For commands that are given no key, and so cannot check it themselves.
-pub(crate) fn warn_of_own_changes(directory: &Directory<'_>) -> Result<()> {
-    own_changes(directory)?.iter().for_each(Error::warn);
+/// Warns of each of the [`own_key_changes`]. It is for commands that are given no key, and so cannot check it.
+pub(crate) fn warn_of_own_key_changes(directory: &Directory<'_>) -> Result<()> {
+    for change in own_key_changes(directory)? {
+        change.warn();
+    }
     Ok(())
 }
 
-pub(crate) fn own_changes(directory: &Directory<'_>) -> Result<Vec<Error>> {
+/// Returns a failure for each of the user's own keys that somebody else has replaced or revoked.
+pub(crate) fn own_key_changes(directory: &Directory<'_>) -> Result<Vec<Error>> {
     let explain = |change| match change {
-        swoosh_registry::Error::NewerEntry { .. } => Error::registry("your own key may have changed", change),
+        RegistryError::NewerEntry { .. } => Error::registry("your own key may have changed", change),
         _ => Error::registry("your own key has changed", change),
     };
     Ok(directory.own_changes()?.into_iter().map(explain).collect())
@@ -126,15 +132,15 @@ pub(crate) fn warn_of_other_suites(client: &Client, own: Suite) {
         .collect();
     if !others.is_empty() {
         warn(&format!("members with another suite than {own} cannot derive with this key: {}", others.join(", ")));
-        note("hint: to change your suite, make a key with `swoosh keygen --suite NAME`, and `swoosh rotate` to it");
+        hint("to change your suite, make a key with `swoosh keygen --suite NAME`, and `swoosh rotate` to it");
     }
 }
 
-fn parse_duration(text: &str) -> std::result::Result<Duration, String> {
+fn parse_duration(text: &str) -> Result<Duration, String> {
     duration::parse(text, warn)
 }
 
-fn parse_timeout(text: &str) -> std::result::Result<Duration, String> {
+fn parse_timeout(text: &str) -> Result<Duration, String> {
     match parse_duration(text)? {
         Duration::ZERO => Err("no request could succeed in no time".into()),
         timeout => Ok(timeout),

@@ -32,7 +32,7 @@ pub use directory::{UnfinishedDirectory, create_private_directory, sync_director
 pub use environment::{BACKEND_VARIABLE, parse_variable, variable};
 pub use exit_status::ExitStatus;
 pub use exposed::warn_of_exposed_secrets;
-pub use input::read_bounded;
+pub use input::{STDIN, input_name, is_stdin, open_input, read_bounded};
 pub use interrupt::{Unfinished, clean_up_on_signals, uninterrupted};
 pub use output::{Destination, Output, WriteError, output_name};
 pub use pipe::enlarge_pipe;

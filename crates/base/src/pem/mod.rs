@@ -11,6 +11,7 @@
 
 mod block;
 mod fault;
+mod remains;
 mod search;
 mod split;
 #[cfg(test)]
@@ -20,6 +21,7 @@ mod write;
 
 pub use block::Reader;
 pub use fault::{Fault, Stray};
+pub use remains::{has_key_label, restore_lines};
 pub use split::{Piece, split};
 pub use write::{Writer, encode};
 

@@ -9,7 +9,7 @@ use base64ct::{Base64, Encoding};
 use crate::secret::Wiped;
 
 /// The characters in a line.
-const LINE_LEN: usize = 64;
+pub(super) const LINE_LEN: usize = 64;
 /// The bytes that they stand for.
 const LINE_BYTES: usize = 48;
 /// How many lines are encoded and written at a time.
@@ -50,7 +50,7 @@ fn encode_quickly(bytes: &[u8], digits: &mut [u8]) -> usize {
     STANDARD.encode_slice(bytes, digits).expect("there is room")
 }
 
-fn boundary(word: &str, label: &str) -> String {
+pub(super) fn boundary(word: &str, label: &str) -> String {
     format!("-----{word} {label}-----\n")
 }
 

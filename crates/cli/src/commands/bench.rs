@@ -1,7 +1,7 @@
-//! `swoosh bench`
+//! `swoosh bench`: timing every suite on this machine.
 
+mod comparison;
 mod operations;
-mod others;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use swoosh_core::{Backend, Suite};
 
+use self::comparison::Comparison;
 use self::operations::{OPERATIONS, Operation, Parties, YARDSTICK};
-use self::others::Others;
 use crate::error::Result;
 use crate::input::Inputs;
-use crate::output::Output;
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,8 +22,9 @@ Examples:
   swoosh bench --all                             every KEM and K-Waay too
   SWOOSH_BACKEND=portable swoosh bench --json    one line of JSON, for the portable backend";
 
-/// The operations take short turns, so that a busy spell of the machine falls on all of them alike.
+/// How long one operation runs before the next has its turn. Short turns spread a busy spell over all of them.
 const TURN: Duration = Duration::from_millis(10);
+/// How long the whole measurement takes, or half of that with `--all`.
 const TOTAL: Duration = Duration::from_secs(6);
 
 /// Time each operation of each suite beside X25519, on this machine
@@ -41,50 +42,56 @@ pub(crate) struct Bench {
 
 impl Bench {
     pub(super) fn run(self) -> Result<()> {
-        let mut stdout = Output::stdout(&Inputs::none())?;
-        let report = Report::measure(self.all.then(Others::new));
-        if self.json { stdout.write_json(&report) } else { stdout.write(report.to_string()) }
+        let mut stdout = output::stdout(&Inputs::none())?;
+        let report = Report::measure(self.all.then(Comparison::new));
+        if self.json {
+            stdout.write_json(&report)?;
+        } else {
+            stdout.write(report.to_string())?;
+        }
+        Ok(())
     }
 }
 
+/// The measured times. The names of its fields are those of the JSON.
 #[derive(Serialize)]
 struct Report {
     backend: String,
     /// The suite `swoosh` with one side, and the operations of aws-lc-rs.
-    microseconds: Fastest,
+    microseconds: FastestTimes,
     /// A copy of the default suite's entry in `suites`.
-    default_suite_microseconds: Fastest,
+    default_suite_microseconds: FastestTimes,
     /// Each suite by its name, with keys of both sides.
-    suites: BTreeMap<&'static str, Fastest>,
+    suites: BTreeMap<&'static str, FastestTimes>,
     #[serde(flatten)]
-    others: Option<Others>,
+    comparison: Option<Comparison>,
 }
 
 impl Report {
-    fn measure(mut others: Option<Others>) -> Self {
-        let peers = operations::peers();
+    fn measure(mut comparison: Option<Comparison>) -> Self {
+        let baselines = operations::peers();
         let one_sided = Parties::one_sided();
         let parties: Vec<_> = Suite::ALL.iter().map(|&suite| (suite, Parties::of_suite(suite))).collect();
-        let total = if others.is_some() { 2 * TOTAL } else { TOTAL };
+        let total = if comparison.is_some() { 2 * TOTAL } else { TOTAL };
 
-        let mut microseconds = Fastest::default();
-        let mut suites = BTreeMap::<_, Fastest>::new();
+        let mut microseconds = FastestTimes::default();
+        let mut suites = BTreeMap::<_, FastestTimes>::new();
         let start = Instant::now();
         while start.elapsed() < total {
-            for (name, operation) in &peers {
+            for (name, operation) in &baselines {
                 microseconds.take_turn(name, operation);
             }
             microseconds.take_turns(&one_sided);
             for (suite, parties) in &parties {
                 suites.entry(suite.as_str()).or_default().take_turns(parties);
             }
-            if let Some(others) = &mut others {
-                others.take_turns();
+            if let Some(comparison) = &mut comparison {
+                comparison.take_turns();
             }
         }
 
         let default_suite_microseconds = suites[Suite::default().as_str()].clone();
-        Self { backend: Backend::current().to_string(), microseconds, default_suite_microseconds, suites, others }
+        Self { backend: Backend::current().to_string(), microseconds, default_suite_microseconds, suites, comparison }
     }
 
     /// Writes a row for each suite and a column for each operation, in a `unit` of so many microseconds.
@@ -125,15 +132,18 @@ impl fmt::Display for Report {
                 writeln!(f, "{name:18} {time:10.1} µs {:8.2} X", time / x25519)?;
             }
         }
-        self.others.iter().try_for_each(|others| others.write(f, &self.suites))
+        if let Some(comparison) = &self.comparison {
+            comparison.write(f, &self.suites)?;
+        }
+        Ok(())
     }
 }
 
 /// The shortest time seen for each operation, in microseconds.
 #[derive(Clone, Default, Serialize)]
-struct Fastest(BTreeMap<&'static str, f64>);
+struct FastestTimes(BTreeMap<&'static str, f64>);
 
-impl Fastest {
+impl FastestTimes {
     /// Gives each of the five operations one turn.
     fn take_turns(&mut self, parties: &Parties) {
         for operation in &OPERATIONS {

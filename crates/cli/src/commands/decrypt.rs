@@ -1,21 +1,23 @@
-//! `swoosh decrypt`
+//! `swoosh decrypt`: a file or a stream from one peer.
 
-mod screen;
 mod sender;
+mod terminal_guard;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use swoosh_envelope::{Envelope, Error as EnvelopeError};
+use swoosh_os::input_name;
 
-use self::screen::Screen;
 use self::sender::SenderOptions;
-use super::transfer::{Keys, TransferOptions};
-use crate::KEY_FILE_VARIABLE;
-use crate::error::{Error, Result, warn};
-use crate::input::{self, Inputs};
-use crate::output::{Access, Content};
-use crate::passphrase::Unlock;
+use self::terminal_guard::TerminalGuard;
+use super::transfer::TransferOptions;
+use crate::diagnostics::warn;
+use crate::environment::KEY_FILE_VARIABLE;
+use crate::error::{Error, Result, TwoKeys};
+use crate::input::{self, Inputs, LockedKey};
+use crate::output::{self, Access, Content};
+use crate::passphrase::PassphraseOption;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +37,7 @@ pub(crate) struct Decrypt {
     keys: Vec<PathBuf>,
 
     #[command(flatten)]
-    unlock: Unlock,
+    passphrase: PassphraseOption,
 
     #[command(flatten)]
     sender: SenderOptions,
@@ -46,37 +48,57 @@ pub(crate) struct Decrypt {
 
 impl Decrypt {
     pub(super) fn run(self) -> Result<()> {
-        let (sender_file, file) = (self.sender.input()?, self.transfer.input.as_path());
-        let paths = self.keys.iter().map(PathBuf::as_path).chain(self.unlock.path());
-        let inputs = Inputs::declare(paths.chain([&*sender_file, file]))?;
-        // Whether it is text is known only once it is decrypted, so `Screen` guards a terminal.
-        let (source, mut output) = self.transfer.open(Access::Secret, Content::Text, &inputs)?;
-        let keys = self.keys.iter().map(|path| Ok((path, input::locked_key(path)?))).collect::<Result<Vec<_>>>()?;
+        let inputs = self.declare_inputs()?;
+        // Whether it is text is known only once it is decrypted, so `TerminalGuard` guards a terminal.
+        let (ciphertext, output) = self.transfer.open(Access::Secret, Content::Text, &inputs)?;
+        let own_keys = self.read_own_keys()?;
 
-        let envelope = Envelope::open(source).map_err(|cause| Error::encrypted(file, cause))?;
+        let file = self.transfer.input.as_path();
+        let envelope = Envelope::open(ciphertext).map_err(|cause| Error::envelope(file, cause))?;
         let header = *envelope.header();
-        let Some((path, key)) = keys.into_iter().find(|(_, key)| key.fingerprint() == header.recipient) else {
-            return Err(Error::encrypted(file, EnvelopeError::OtherRecipient(header.recipient)));
+        let Some((key_path, key)) = own_keys.into_iter().find(|(_, key)| key.fingerprint() == header.recipient) else {
+            return Err(Error::envelope(file, EnvelopeError::OtherRecipient(header.recipient)));
         };
         let sender = self.sender.key(header.sender, file)?;
-        let secret = self.unlock.open(path, key)?;
+        let secret = self.passphrase.unlock(key_path, key)?;
 
         let outcome = if output.is_terminal() {
-            let mut screen = Screen::new(&mut output);
-            let outcome = envelope.decrypt(&secret, &sender, &mut screen);
-            if screen.met_binary(outcome.is_ok()) {
-                return Err(Error::BinaryToTerminal { text_option: "a pipe" });
+            let mut guard = TerminalGuard::new(output.file());
+            let outcome = envelope.decrypt(&secret, &sender, &mut guard);
+            if guard.has_met_binary(outcome.is_ok()) {
+                return Err(output::binary_to_terminal("a pipe"));
             }
             outcome
         } else {
-            envelope.decrypt(&secret, &sender, &mut output)
+            envelope.decrypt(&secret, &sender, output.file())
         };
-        let names = format!("{} and the key of {}", input::name(path), sender.id());
-        let keys = Keys { names, own: secret.spec(), peer: sender.spec() };
-        let other_blocks = outcome.map_err(|cause| self.transfer.failure(cause, &output, keys))?;
+        let keys = TwoKeys {
+            own_name: input_name(key_path),
+            own: secret.spec(),
+            peer_name: format!("the key of {}", sender.id()),
+            peer: sender.spec(),
+        };
+        let other_blocks = outcome.map_err(|cause| self.transfer.error(cause, &output, keys))?;
         if other_blocks > 0 {
-            warn(&format!("{}: passed over {other_blocks} PEM block(s) beside the encrypted one", input::name(file)));
+            warn(&format!("{}: passed over {other_blocks} PEM block(s) beside the encrypted one", input_name(file)));
         }
-        output.commit()
+        Ok(output.commit()?)
+    }
+
+    fn declare_inputs(&self) -> Result<Inputs> {
+        let mut paths = self.keys.clone();
+        paths.extend(self.passphrase.path().map(Path::to_owned));
+        paths.extend(self.sender.inputs()?);
+        paths.push(self.transfer.input.clone());
+        Inputs::declare(paths)
+    }
+
+    /// Reads every `--key`. Only the one that the file is for will be unlocked.
+    fn read_own_keys(&self) -> Result<Vec<(&Path, LockedKey)>> {
+        let mut keys = Vec::with_capacity(self.keys.len());
+        for path in &self.keys {
+            keys.push((path.as_path(), input::read_locked_key(path)?));
+        }
+        Ok(keys)
     }
 }

@@ -1,4 +1,4 @@
-//! `swoosh derive`
+//! `swoosh derive`: the key shared with one peer, or with each of many.
 
 mod json;
 mod out_dir;
@@ -9,13 +9,14 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use swoosh_core::{DerivedKey, Fingerprint, Id, SecretKey};
+use swoosh_os::input_name;
 
 use self::out_dir::OutDir;
 use super::{KeyOption, OutputOptions};
-use crate::error::{Error, Result};
-use crate::input::{self, Inputs};
-use crate::output::{Access, Format};
-use crate::peer::many::{Attempt, Peers};
+use crate::error::{Error, Result, TwoKeys};
+use crate::input::Inputs;
+use crate::output::{Access, SecretFormat};
+use crate::peer::{PeerCount, PeerOptions, PeerOutcome, PeerSyntax};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +36,7 @@ pub(crate) struct Derive {
     key: KeyOption,
 
     #[command(flatten)]
-    peers: Peers,
+    peers: PeerOptions<Self>,
 
     /// What the key is for. Each context gives an independent key, so both parties must use the same
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
@@ -46,8 +47,8 @@ pub(crate) struct Derive {
     length: usize,
 
     /// How to write the key
-    #[arg(long, value_enum, default_value_t = Format::Hex)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = SecretFormat::Hex)]
+    format: SecretFormat,
 
     #[command(flatten)]
     output: OutputOptions,
@@ -61,8 +62,17 @@ pub(crate) struct Derive {
     out_dir: Option<PathBuf>,
 }
 
-/// What is kept of a peer once its public key has been dropped.
-struct Shared {
+impl PeerSyntax for Derive {
+    const COUNT: PeerCount = PeerCount::ListsOrAll;
+    const FILE_HELP: &str =
+        "Peers' public key files, or - for standard input. No registry is asked whether they are revoked";
+    const ID_HELP: &str = "Peers' ids in the registry";
+    const FINGERPRINT_HELP: &str =
+        "Refuse the one peer's key unless it has this fingerprint. That also confirms a key that was replaced";
+}
+
+/// The key shared with one peer, and what is kept of that peer once its large public key has been dropped.
+struct SharedKey {
     id: Id,
     fingerprint: Fingerprint,
     key: DerivedKey,
@@ -70,35 +80,49 @@ struct Shared {
 
 impl Derive {
     pub(super) fn run(self) -> Result<()> {
-        if !self.peers.is_single() && !self.json && self.out_dir.is_none() {
-            return Err(Error::Options("several peers, or --all, need --json or --out-dir"));
-        }
-        if self.json && matches!(self.format, Format::Raw) {
-            return Err(Error::Options("JSON cannot hold --format raw"));
-        }
-        let inputs = Inputs::declare(self.key.paths().chain(self.peers.inputs()?.iter().map(PathBuf::as_path)))?;
+        self.check_options()?;
+        let peer_files = self.peers.inputs()?;
+        let inputs = Inputs::declare(self.key.paths().chain(peer_files.iter().map(PathBuf::as_path)))?;
         let secret = self.key.load()?;
         if let Some(directory) = &self.out_dir {
             let out_dir = OutDir { directory, format: self.format, force: self.output.force, inputs: &inputs };
-            return out_dir.write(self.attempt(&secret)?);
+            return out_dir.write(self.derive_keys(&secret)?);
         }
+
         let mut output = self.output.open(Access::Secret, self.format.content(), &inputs)?;
-        let attempts = self.attempt(&secret)?;
+        let mut outcomes = self.derive_keys(&secret)?;
         if self.json {
-            return json::write(&attempts, self.format, output);
+            return json::write(&outcomes, self.format, output);
         }
-        for only in attempts {
-            output.write(self.format.file(only.outcome?.key.as_bytes()))?;
-        }
-        output.commit()
+        let shared = outcomes.pop().expect("plain output is for one peer").result?;
+        output.write(self.format.encode_as_file(shared.key.as_bytes()))?;
+        Ok(output.commit()?)
     }
 
-    fn attempt(&self, secret: &SecretKey) -> Result<Vec<Attempt<Shared>>> {
-        self.peers.attempt(secret, |peer, public| {
+    /// Refuses the combinations that the parser cannot rule out by itself.
+    fn check_options(&self) -> Result<()> {
+        if !self.peers.is_single() && !self.json && self.out_dir.is_none() {
+            return Err(Error::usage("several peers, or --all, need --json or --out-dir"));
+        }
+        if self.json && matches!(self.format, SecretFormat::Raw) {
+            return Err(Error::usage("JSON cannot hold --format raw"));
+        }
+        if self.peers.fingerprint.is_some() && !self.peers.is_single() {
+            return Err(Error::usage("--fingerprint pins one peer, and several are named"));
+        }
+        Ok(())
+    }
+
+    /// Derives the key shared with each peer.
+    fn derive_keys(&self, secret: &SecretKey) -> Result<Vec<PeerOutcome<SharedKey>>> {
+        self.peers.map_keys(secret, |peer, public| {
             let key = secret.derive(public).and_then(|shared| shared.key(self.context.as_bytes(), self.length));
-            let both = || format!("{} and {}", input::name(&self.key.path), peer.name());
-            let key = key.map_err(|cause| Error::of_pair(both(), secret.spec(), public.spec(), cause))?;
-            Ok(Shared { id: public.id().clone(), fingerprint: public.fingerprint(), key })
+            let key = key.map_err(|cause| {
+                let own_name = input_name(&self.key.path);
+                let keys = TwoKeys { own_name, own: secret.spec(), peer_name: peer.name(), peer: public.spec() };
+                Error::two_keys(keys, cause)
+            })?;
+            Ok(SharedKey { id: public.id().clone(), fingerprint: public.fingerprint(), key })
         })
     }
 }

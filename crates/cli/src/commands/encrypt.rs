@@ -1,11 +1,15 @@
-//! `swoosh encrypt`
+//! `swoosh encrypt`: a file or a stream for one peer.
+
+use std::path::PathBuf;
+
+use swoosh_os::input_name;
 
 use super::KeyOption;
-use super::transfer::{Keys, TransferOptions};
-use crate::error::Result;
-use crate::input::{self, Inputs};
+use super::transfer::TransferOptions;
+use crate::error::{Result, TwoKeys};
+use crate::input::Inputs;
 use crate::output::{Access, Content};
-use crate::peer::PeerOptions;
+use crate::peer::{PeerCount, PeerOptions, PeerSyntax};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,7 +25,7 @@ pub(crate) struct Encrypt {
     key: KeyOption,
 
     #[command(flatten)]
-    peer: PeerOptions,
+    peers: PeerOptions<Self>,
 
     /// Write text (PEM), not binary
     #[arg(long)]
@@ -31,18 +35,27 @@ pub(crate) struct Encrypt {
     transfer: TransferOptions,
 }
 
+impl PeerSyntax for Encrypt {
+    const COUNT: PeerCount = PeerCount::One;
+}
+
 impl Encrypt {
     pub(super) fn run(self) -> Result<()> {
-        let peer_file = self.peer.input()?;
-        let inputs =
-            Inputs::declare(self.key.paths().chain([&*peer_file]))?.and_unparsed(Some(&self.transfer.input))?;
-        let (source, mut output) = self.transfer.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
+        let peer_files = self.peers.inputs()?;
+        let inputs = Inputs::declare(self.key.paths().chain(peer_files.iter().map(PathBuf::as_path)))?;
+        let inputs = inputs.and_unparsed(Some(&self.transfer.input))?;
+        let (plaintext, output) = self.transfer.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let secret = self.key.load()?;
-        let peer = self.peer.key_for(&secret)?;
-        let names = format!("{} and {}", input::name(&self.key.path), self.peer.name());
-        let keys = Keys { names, own: secret.spec(), peer: peer.spec() };
-        swoosh_envelope::encrypt(&secret, &peer, source, &mut output, self.armor)
-            .map_err(|cause| self.transfer.failure(cause, &output, keys))?;
-        output.commit()
+        let peer = self.peers.only_key(&secret)?;
+
+        let keys = TwoKeys {
+            own_name: input_name(&self.key.path),
+            own: secret.spec(),
+            peer_name: self.peers.only().name(),
+            peer: peer.spec(),
+        };
+        swoosh_envelope::encrypt(&secret, &peer, plaintext, output.file(), self.armor)
+            .map_err(|cause| self.transfer.error(cause, &output, keys))?;
+        Ok(output.commit()?)
     }
 }

@@ -1,9 +1,10 @@
-//! `swoosh export-log`
+//! `swoosh export-log`: the local copy of a registry's log, as an archive.
 
 use std::io::BufWriter;
 
 use super::OutputOptions;
-use crate::error::{Error, Result, note};
+use crate::diagnostics::note;
+use crate::error::Result;
 use crate::input::Inputs;
 use crate::output::{Access, Content};
 use crate::registry::RegistryOptions;
@@ -27,9 +28,10 @@ pub(crate) struct ExportLog {
 impl ExportLog {
     pub(super) fn run(self) -> Result<()> {
         let inputs = Inputs::declare([self.registry.path()?])?;
-        let output = self.output.open(Access::Public, Content::Binary { text_option: "a pipe" }, &inputs)?;
-        let written = self.registry.client()?.export_log(BufWriter::new(output.file()))?;
-        let entries = written.map_err(|cause| Error::write(&self.output.output, cause))?;
+        let output = self.output.open(Access::Public, Content::Binary { alternative: "a pipe" }, &inputs)?;
+        let client = self.registry.client()?;
+        let written = client.export_log(BufWriter::new(output.file()))?;
+        let entries = written.map_err(|cause| output.error(cause))?;
         output.commit()?;
         note(&format!("exported {entries} entries"));
         Ok(())

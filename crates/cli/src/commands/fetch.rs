@@ -1,14 +1,15 @@
-//! `swoosh fetch`
+//! `swoosh fetch`: a member's public key, from the registry to a file.
 
 use swoosh_core::{Fingerprint, Id, PublicKey};
 use swoosh_registry::log::KeyState;
 use swoosh_registry::{Directory, Error as RegistryError};
 
 use super::OutputOptions;
-use crate::error::{Error, Result, warn};
+use crate::diagnostics::warn;
+use crate::error::{Error, Result};
 use crate::input::Inputs;
-use crate::output::{Access, Content};
-use crate::registry::{LookupOptions, warn_of_own_changes};
+use crate::output::{Access, Content, encode_public_key};
+use crate::registry::{LookupOptions, warn_of_own_key_changes};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,18 +45,20 @@ impl Fetch {
         let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let client = self.lookup.registry.client()?;
         let directory = self.lookup.directory(&client)?;
-        warn_of_own_changes(&directory)?;
-        let key = self.key(&directory).map_err(|cause| Error::of_peer(&self.id, cause))?;
-        output.write(super::pubkey::encode(&key, self.armor))?;
-        output.commit()
+        warn_of_own_key_changes(&directory)?;
+        let key = self.look_up(&directory).map_err(|cause| Error::lookup(&self.id, cause))?;
+        output.write(encode_public_key(&key, self.armor))?;
+        Ok(output.commit()?)
     }
 
-    fn key(&self, directory: &Directory<'_>) -> std::result::Result<PublicKey, RegistryError> {
+    /// Gets the current key, or the retired one that `--fingerprint` names.
+    fn look_up(&self, directory: &Directory<'_>) -> Result<PublicKey, RegistryError> {
         let account = directory.account(&self.id)?;
         match self.fingerprint.and_then(|wanted| account.key(wanted)) {
             Some(record) if record.state == KeyState::Retired => {
                 warn(&format!("this key is retired: {} has a newer one, and this serves only to decrypt", self.id));
-                Ok(directory.past_key(&self.id, record.fingerprint, self.fingerprint)?.0)
+                let (key, _) = directory.past_key(&self.id, record.fingerprint, self.fingerprint)?;
+                Ok(key)
             }
             Some(record) if record.state == KeyState::Revoked => {
                 Err(RegistryError::Revoked { id: self.id.clone(), fingerprint: record.fingerprint })

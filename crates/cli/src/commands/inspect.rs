@@ -1,21 +1,21 @@
-//! `swoosh inspect`
+//! `swoosh inspect`: what a file is, and its public fields.
 
 mod description;
 
 use std::path::{Path, PathBuf};
 
-use swoosh_core::{KeyFile, KeySpec, Malformed};
+use swoosh_core::{KeyFile, Malformed};
 use swoosh_envelope::Envelope;
 use swoosh_kem::{KemFile, Kind};
 use swoosh_kwaay::{Hello, Offer};
+use swoosh_os::input_name;
 use swoosh_registry::{Invite, Registry, Revocation};
 
-use self::description::{Description, KemScheme, Message, RegistryFacts, Summary};
-use crate::blocks;
-use crate::error::{Error, Result};
+use self::description::{Description, Fields, KeyFields, RegistryFields};
+use crate::error::{Error, Expected, Result};
+use crate::file_kind::FileKind;
 use crate::input::{self, Inputs};
-use crate::kind::FileKind;
-use crate::output::Output;
+use crate::{output, pem_blocks};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,83 +37,112 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self) -> Result<()> {
-        let mut stdout = Output::stdout(&Inputs::declare([&self.file])?)?;
-        let description = describe(&self.file, &input::read_file(&self.file)?)?;
-        if self.json { stdout.write_json(&description) } else { stdout.write(description.to_string()) }
+        let inputs = Inputs::declare([&self.file])?;
+        let mut stdout = output::stdout(&inputs)?;
+        let start = input::read_file(&self.file)?;
+        let description = describe(&self.file, &start)?;
+        if self.json {
+            stdout.write_json(&description)?;
+        } else {
+            stdout.write(description.to_string())?;
+        }
+        Ok(())
     }
 }
 
-/// `start` is the whole file, unless it is a long one of a kind whose start says enough.
+/// Describes the file at `path`. `start` is all of it, unless it is a long one of a kind whose start says enough.
 fn describe(path: &Path, start: &[u8]) -> Result<Description> {
-    let name = input::name(path);
-    let description = match FileKind::of(start).or_else(|| FileKind::at(path)) {
+    let name = input_name(path);
+    let description = match FileKind::of(start).or_else(|| FileKind::by_location(path)) {
         // The reader of keys says best what is wrong with a file of no known kind.
         None | Some(FileKind::PublicKey | FileKind::SecretKey | FileKind::SealedKey) => match describe_key(start) {
             Ok(description) => description,
             // An encrypted block need not be the first.
-            Err(cause) => describe_encrypted(start).map_err(|_| Error::about(&name, cause))?,
+            Err(cause) => describe_encrypted(start).map_err(|_| Error::key(&name, cause))?,
         },
-        Some(FileKind::Encrypted) => describe_encrypted(start).map_err(|cause| Error::encrypted(path, cause))?,
+        Some(FileKind::Encrypted) => describe_encrypted(start).map_err(|cause| Error::envelope(path, cause))?,
         Some(FileKind::KemPublicKey | FileKind::KemSecretKey | FileKind::KemCiphertext) => {
-            describe_kem_file(start).map_err(|cause| Error::kem(name.clone(), Kind::PublicKey, cause))?
+            describe_kem_file(start).map_err(|cause| Error::kem_file(&name, start, Kind::PublicKey, cause))?
         }
         Some(FileKind::SessionOffer) => {
-            let offer = Offer::from_bytes(start);
-            let offer = offer.map_err(|cause| Error::session_file(name.clone(), "a session offer", cause))?;
-            Description::Offer(Message::new(offer.owner(), offer.owner_fingerprint(), offer.id()))
+            describe_offer(start).map_err(|cause| Error::session_file(&name, start, Expected::OFFER, cause))?
         }
         Some(FileKind::SessionHello) => {
-            let hello = Hello::from_bytes(start);
-            let hello = hello.map_err(|cause| Error::session_file(name.clone(), "a session hello", cause))?;
-            Description::Hello(Message::new(hello.sender(), hello.sender_fingerprint(), hello.offer()))
+            describe_hello(start).map_err(|cause| Error::session_file(&name, start, Expected::HELLO, cause))?
         }
-        Some(FileKind::Registry) => {
-            let registry = Registry::from_bytes(start).map_err(|cause| Error::registry(&name, cause))?;
-            Description::Registry(RegistryFacts::of(&registry))
-        }
-        Some(FileKind::Invite) => {
-            let invite = Invite::from_bytes(start).map_err(|cause| Error::registry(&name, cause))?;
-            Description::Invite { registry: RegistryFacts::of(&invite.registry), id: invite.id }
-        }
-        Some(FileKind::Revocation) => {
-            let revocation = Revocation::from_bytes(start).map_err(|cause| Error::registry(&name, cause))?;
-            Description::Revocation { id: revocation.id().clone(), fingerprint: revocation.fingerprint() }
-        }
-        Some(kind) => return Ok(Description::Other { type_name: kind.facts().type_name, kind }),
+        Some(FileKind::Registry) => describe_registry(start).map_err(|cause| Error::registry(&name, cause))?,
+        Some(FileKind::Invite) => describe_invite(start).map_err(|cause| Error::registry(&name, cause))?,
+        Some(FileKind::Revocation) => describe_revocation(start).map_err(|cause| Error::registry(&name, cause))?,
+        Some(kind) => return Ok(Description { kind, fields: Fields::Unread {} }),
     };
-    blocks::warn_of_all_but_the_first(&name, start);
+    pem_blocks::warn_of_all_but_the_first(&name, start);
     Ok(description)
 }
 
-fn describe_key(file: &[u8]) -> std::result::Result<Description, swoosh_core::Error> {
-    let summary = |spec: &KeySpec, fingerprint| Summary {
-        id: spec.id().clone(),
-        suite: spec.suite(),
-        sides: spec.sides(),
-        fingerprint,
-    };
+fn describe_key(file: &[u8]) -> Result<Description, swoosh_core::Error> {
     match KeyFile::from_bytes(file)? {
         KeyFile::Public(key) => {
             let proof_bytes = key.proof().map(<[u8]>::len);
-            Ok(Description::Public { key: summary(key.spec(), key.fingerprint()), proof_bytes })
+            let fields = Fields::PublicKey { key: KeyFields::new(key.spec(), key.fingerprint()), proof_bytes };
+            Ok(Description { kind: FileKind::PublicKey, fields })
         }
-        KeyFile::Secret(key) => Ok(Description::Secret(summary(key.spec(), key.fingerprint()))),
-        KeyFile::Sealed(key) => Ok(Description::Sealed(summary(key.spec(), key.fingerprint()))),
+        KeyFile::Secret(key) => {
+            let fields = Fields::SecretKey(KeyFields::new(key.spec(), key.fingerprint()));
+            Ok(Description { kind: FileKind::SecretKey, fields })
+        }
+        KeyFile::Sealed(key) => {
+            let fields = Fields::SecretKey(KeyFields::new(key.spec(), key.fingerprint()));
+            Ok(Description { kind: FileKind::SealedKey, fields })
+        }
         _ => Err(Malformed::NotAKey.into()),
     }
 }
 
-fn describe_encrypted(start: &[u8]) -> std::result::Result<Description, swoosh_envelope::Error> {
+fn describe_encrypted(start: &[u8]) -> Result<Description, swoosh_envelope::Error> {
     let header = *Envelope::open(start)?.header();
-    Ok(Description::Encrypted { sender: header.sender, recipient: header.recipient })
+    let fields = Fields::Encrypted { sender: header.sender, recipient: header.recipient };
+    Ok(Description { kind: FileKind::Encrypted, fields })
 }
 
-fn describe_kem_file(file: &[u8]) -> std::result::Result<Description, swoosh_kem::Error> {
+fn describe_kem_file(file: &[u8]) -> Result<Description, swoosh_kem::Error> {
     let file = KemFile::from_bytes(file)?;
-    let scheme = KemScheme { scheme: file.scheme().name(), release: file.scheme().release() };
-    Ok(match file.kind() {
-        Kind::SecretKey => Description::KemSecret(scheme),
-        Kind::PublicKey => Description::KemPublic(scheme),
-        Kind::Ciphertext => Description::KemCiphertext(scheme),
-    })
+    let fields = Fields::Kem { scheme: file.scheme().name(), release: file.scheme().release() };
+    Ok(Description { kind: file.kind().into(), fields })
+}
+
+fn describe_offer(file: &[u8]) -> Result<Description, swoosh_kwaay::Error> {
+    let offer = Offer::from_bytes(file)?;
+    let fields = Fields::SessionMessage {
+        id: offer.owner().clone(),
+        fingerprint: offer.owner_fingerprint(),
+        offer: offer.id().to_string(),
+    };
+    Ok(Description { kind: FileKind::SessionOffer, fields })
+}
+
+fn describe_hello(file: &[u8]) -> Result<Description, swoosh_kwaay::Error> {
+    let hello = Hello::from_bytes(file)?;
+    let fields = Fields::SessionMessage {
+        id: hello.sender().clone(),
+        fingerprint: hello.sender_fingerprint(),
+        offer: hello.offer().to_string(),
+    };
+    Ok(Description { kind: FileKind::SessionHello, fields })
+}
+
+fn describe_registry(file: &[u8]) -> Result<Description, swoosh_registry::Error> {
+    let registry = Registry::from_bytes(file)?;
+    Ok(Description { kind: FileKind::Registry, fields: Fields::Registry(RegistryFields::new(&registry)) })
+}
+
+fn describe_invite(file: &[u8]) -> Result<Description, swoosh_registry::Error> {
+    let invite = Invite::from_bytes(file)?;
+    let fields = Fields::Invite { id: invite.id, registry: RegistryFields::new(&invite.registry) };
+    Ok(Description { kind: FileKind::Invite, fields })
+}
+
+fn describe_revocation(file: &[u8]) -> Result<Description, swoosh_registry::Error> {
+    let revocation = Revocation::from_bytes(file)?;
+    let fields = Fields::Revocation { id: revocation.id().clone(), fingerprint: revocation.fingerprint() };
+    Ok(Description { kind: FileKind::Revocation, fields })
 }

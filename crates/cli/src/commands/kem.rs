@@ -8,12 +8,12 @@ pub(super) mod list;
 use std::path::Path;
 
 use clap::{Args, Subcommand};
-use swoosh_core::MAX_FILE_LEN;
-use swoosh_kem::{Kind, Scheme};
+use swoosh_core::{MAX_FILE_LEN, Malformed};
+use swoosh_kem::{Ciphertext, Error as KemError, Kind, PublicKey, Scheme, SecretKey};
+use swoosh_os::input_name;
 
-use crate::blocks;
 use crate::error::{Error, Result};
-use crate::input;
+use crate::{input, pem_blocks};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +49,7 @@ impl Kem {
     }
 }
 
+/// The options that say in what form keys and ciphertexts are read.
 #[derive(Args)]
 struct SchemeOptions {
     /// The scheme of bare files. Other files name their own, and are refused unless it is this one
@@ -61,37 +62,50 @@ struct SchemeOptions {
 }
 
 impl SchemeOptions {
-    /// Reads a key or a ciphertext in the form that the options ask for.
+    fn read_secret_key(&self, path: &Path) -> Result<SecretKey> {
+        self.read(path, Kind::SecretKey, SecretKey::from_raw, SecretKey::from_bytes, SecretKey::scheme)
+    }
+
+    fn read_public_key(&self, path: &Path) -> Result<PublicKey> {
+        self.read(path, Kind::PublicKey, PublicKey::from_raw, PublicKey::from_bytes, PublicKey::scheme)
+    }
+
+    fn read_ciphertext(&self, path: &Path) -> Result<Ciphertext> {
+        self.read(path, Kind::Ciphertext, Ciphertext::from_raw, Ciphertext::from_bytes, Ciphertext::scheme)
+    }
+
+    /// Reads a key or a ciphertext in the form that the options ask for, and checks its scheme.
     fn read<T>(
         &self,
         path: &Path,
         kind: Kind,
-        from_raw: fn(Scheme, &[u8]) -> KemResult<T>,
-        from_file: fn(&[u8]) -> KemResult<T>,
+        from_raw: fn(Scheme, &[u8]) -> Result<T, KemError>,
+        from_file: fn(&[u8]) -> Result<T, KemError>,
         scheme_of: fn(&T) -> Scheme,
     ) -> Result<T> {
         let bytes = match kind {
-            Kind::SecretKey => input::read_secret(path, MAX_FILE_LEN)?,
+            Kind::SecretKey => input::read_secret_file(path, MAX_FILE_LEN)?,
             _ => input::read_file(path)?,
         };
-        let content = match self.scheme.filter(|_| self.raw) {
-            Some(_) if bytes.len() > MAX_FILE_LEN => Err(swoosh_core::Malformed::TooLarge.into()),
-            Some(scheme) => from_raw(scheme, &bytes),
-            None => from_file(&bytes),
+        let parsed = match self.scheme {
+            Some(_) if self.raw && bytes.len() > MAX_FILE_LEN => Err(Malformed::TooLarge.into()),
+            Some(scheme) if self.raw => from_raw(scheme, &bytes),
+            _ => from_file(&bytes),
         };
-        let content = content.map_err(|cause| Error::kem(input::name(path), kind, cause))?;
-        blocks::warn_of_all_but_the_first(&input::name(path), &bytes);
-        match (self.scheme, scheme_of(&content)) {
-            (Some(expected), found) if expected != found => {
-                Err(Error::OtherScheme { name: input::name(path), found, expected })
+        let name = input_name(path);
+        let content = parsed.map_err(|cause| Error::kem_file(&name, &bytes, kind, cause))?;
+        pem_blocks::warn_of_all_but_the_first(&name, &bytes);
+
+        let found = scheme_of(&content);
+        match self.scheme {
+            Some(expected) if expected != found => {
+                Err(Error::refused(format!("{name} is of {found}, not of {expected}")))
             }
             _ => Ok(content),
         }
     }
 }
 
-type KemResult<T> = std::result::Result<T, swoosh_kem::Error>;
-
-fn parse_scheme(name: &str) -> std::result::Result<Scheme, String> {
+fn parse_scheme(name: &str) -> Result<Scheme, String> {
     name.parse().map_err(|cause| format!("{cause}; `swoosh kem list` shows the schemes"))
 }

@@ -1,16 +1,17 @@
-//! `swoosh keygen`
+//! `swoosh keygen`: a new key pair.
 
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use swoosh_core::{Entropy, Id, KeySpec, PublicKey, SecretKey, Sides, Suite};
-use swoosh_os::variable;
+use swoosh_os::{output_name, variable};
 
-use crate::SUITE_VARIABLE;
-use crate::error::{Error, Result, note};
+use crate::diagnostics::{hint, note};
+use crate::environment::SUITE_VARIABLE;
+use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
-use crate::output::{self, Content, KeyFiles, Output};
-use crate::passphrase::{FILE_OPTION, Passphrase, Source};
+use crate::output::{self, Content, KeyFiles, encode_public_key, encode_secret_key};
+use crate::passphrase::{FILE_OPTION, Passphrase, PassphraseSource};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,8 +28,9 @@ Suites:
   swoosh-x25519      the default: the paper's lattice, which is weaker and slower, with X25519
   ring-8k, ring-16k and swoosh are the same three lattices without X25519.";
 
-const ADVICE: &str = "hint: this key is swoosh-x25519; unless your peers have that suite, prefer --suite ring, which \
-                      has a stronger lattice and is smaller and faster";
+/// The hint for a user who named no suite.
+const SUITE_HINT: &str = "this key is swoosh-x25519; unless your peers have that suite, prefer --suite ring, which \
+                          has a stronger lattice and is smaller and faster";
 
 /// Make a secret key and its proven public key, and print the fingerprint
 #[derive(clap::Args)]
@@ -75,57 +77,63 @@ impl Keygen {
         let named_suite = self.named_suite()?;
         let spec = self.spec(named_suite.unwrap_or_default())?;
         let inputs = Inputs::declare(&self.seed_file)?.and_unparsed(self.passphrase_file.as_deref())?;
-        let mut stdout = Output::stdout(&inputs)?;
+        let mut stdout = output::stdout(&inputs)?;
         let secret_path = self.output.clone().unwrap_or_else(|| format!("{}.key", self.id).into());
         // Nobody should type a passphrase twice only to hear that the key cannot be written.
         let files = KeyFiles::open(&secret_path, Content::armored_if(self.armor), self.force, &inputs)?;
-        let passphrase = self.passphrase(&secret_path)?;
+        let passphrase = self.read_passphrase(&secret_path)?;
         let stdout_is_taken = files.secret.coincides_with(&stdout);
 
         let (secret, public) = self.generate(&spec)?;
-        let secret_file = super::passwd::encode(&secret, passphrase.as_deref(), self.armor)?;
-        files.write(&secret_file, &super::pubkey::encode(&public, self.armor))?;
+        let secret_file = encode_secret_key(&secret, passphrase.as_deref(), self.armor)?;
+        let public_file = encode_public_key(&public, self.armor);
+        files.write(&secret_file, &public_file)?;
 
         if named_suite.is_none() {
-            note(ADVICE);
+            hint(SUITE_HINT);
         }
         if stdout_is_taken {
             note(&format!("fingerprint {}", secret.fingerprint()));
-            return Ok(());
+        } else {
+            stdout.write(format!("{}\n", secret.fingerprint()))?;
         }
-        stdout.write(format!("{}\n", secret.fingerprint()))
+        Ok(())
     }
 
-    /// The suite that the user asks for, by the option or else by the environment.
+    /// Returns the suite that the user asks for, by the option or else by the environment.
     fn named_suite(&self) -> Result<Option<Suite>> {
-        match (self.suite, variable(SUITE_VARIABLE)) {
-            (None, Some(name)) => {
-                name.to_string_lossy().trim().parse().map(Some).map_err(|cause| Error::about(SUITE_VARIABLE, cause))
-            }
-            (suite, _) => Ok(suite),
+        if self.suite.is_some() {
+            return Ok(self.suite);
         }
+        let Some(name) = variable(SUITE_VARIABLE) else { return Ok(None) };
+        let suite = name.to_string_lossy().trim().parse().map_err(|cause| Error::key(SUITE_VARIABLE, cause))?;
+        Ok(Some(suite))
     }
 
     fn spec(&self, suite: Suite) -> Result<KeySpec> {
         if self.sides != Sides::Both && !suite.allows_one_side() {
-            return Err(Error::OneSidedRing { suite, sides: self.sides });
+            let message = format!("a {suite} key always has both sides, so it cannot have --sides {}", self.sides);
+            let hint = "leave --sides out, since a ring key plays either role, or give --suite swoosh-x25519";
+            return Err(Error::usage(message).with_hint(hint));
         }
         Ok(KeySpec::new(self.id.clone()).with_suite(suite).with_sides(self.sides))
     }
 
-    fn passphrase(&self, secret_path: &Path) -> Result<Option<Passphrase>> {
+    /// Gets the passphrase to seal the key with, if the user wants one.
+    fn read_passphrase(&self, secret_path: &Path) -> Result<Option<Passphrase>> {
         if !self.passphrase && self.passphrase_file.is_none() {
             return Ok(None);
         }
-        Source::new(FILE_OPTION, self.passphrase_file.as_deref()).fresh(&output::name(secret_path)).map(Some)
+        let source = PassphraseSource::new(FILE_OPTION, self.passphrase_file.as_deref());
+        source.read_new(&output_name(secret_path)).map(Some)
     }
 
     fn generate(&self, spec: &KeySpec) -> Result<(SecretKey, PublicKey)> {
-        match self.seed_file.as_deref().map(input::seed).transpose()? {
-            Some(seed) => Entropy::random().map(|entropy| spec.generate_with(&seed, &entropy)),
-            None => spec.generate(),
-        }
-        .map_err(|cause| Error::about("cannot make a key", cause))
+        let failed = |cause| Error::key("cannot make a key", cause);
+        let Some(seed_file) = &self.seed_file else { return spec.generate().map_err(failed) };
+        let seed = input::read_seed(seed_file)?;
+        let entropy = Entropy::random().map_err(failed)?;
+        Ok(spec.generate_with(&seed, &entropy))
     }
 }
 

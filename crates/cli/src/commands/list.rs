@@ -1,12 +1,12 @@
-//! `swoosh list`
+//! `swoosh list`: a registry's members.
 
 use swoosh_registry::Error as RegistryError;
 use swoosh_registry::wire::Member;
 
 use crate::error::{Failures, Result};
 use crate::input::Inputs;
-use crate::output::Output;
-use crate::registry::{LookupOptions, warn_of_own_changes};
+use crate::output;
+use crate::registry::{LookupOptions, warn_of_own_key_changes};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,10 +27,11 @@ pub(crate) struct List {
 
 impl List {
     pub(super) fn run(self) -> Result<()> {
-        let mut stdout = Output::stdout(&Inputs::declare([self.lookup.registry.path()?])?)?;
+        let inputs = Inputs::declare([self.lookup.registry.path()?])?;
+        let mut stdout = output::stdout(&inputs)?;
         let client = self.lookup.registry.client()?;
         let directory = self.lookup.directory(&client)?;
-        warn_of_own_changes(&directory)?;
+        warn_of_own_key_changes(&directory)?;
 
         let ids = directory.ids()?;
         let mut members = Vec::new();
@@ -47,7 +48,7 @@ impl List {
         } else {
             stdout.write(table(&members))?;
         }
-        failures.close(ids.len())
+        failures.into_result(ids.len())
     }
 }
 

@@ -1,19 +1,18 @@
-//! `swoosh passwd`
+//! `swoosh passwd`: changing the passphrase of a secret key file, in place.
 
 use std::fs::{self, Metadata, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::PathBuf;
 
-use swoosh_core::SecretKey;
-use swoosh_os::StagedFile;
-use zeroize::Zeroizing;
+use swoosh_os::{SECRET_MODE, StagedFile, input_name, is_stdin};
 
 use super::KeyOption;
-use crate::error::{Error, Result, note, warn};
+use crate::diagnostics::{note, warn};
+use crate::error::{Error, Result};
 use crate::input::{self, Inputs, LockedKey};
-use crate::output::Access;
-use crate::passphrase::{NEW_FILE_OPTION, Source};
+use crate::output::encode_secret_key;
+use crate::passphrase::{NEW_FILE_OPTION, PassphraseSource};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,7 +20,9 @@ Examples:
   swoosh passwd --key alice.key --new-passphrase-file new.txt    add one from a script
   swoosh passwd --key alice.key --remove                         store the key in the clear again";
 
+/// The bits of a mode that give access to the file's group.
 const GROUP: u32 = 0o070;
+/// The bits of a mode that give access to everybody else.
 const OTHERS: u32 = 0o007;
 
 /// Add, change or remove the passphrase of a secret key file
@@ -42,26 +43,35 @@ pub(crate) struct Passwd {
 
 impl Passwd {
     pub(super) fn run(self) -> Result<()> {
-        let (path, new_file) = (&self.key.path, self.new_passphrase_file.as_deref());
-        let name = input::name(path);
-        Inputs::declare(self.key.paths().chain(new_file))?;
+        let path = &self.key.path;
+        let new_passphrase_file = self.new_passphrase_file.as_deref();
+        let name = input_name(path);
+        Inputs::declare(self.key.paths().chain(new_passphrase_file))?;
         // The old passphrase may serve again, but the key's own first line must not.
-        Inputs::declare([path])?.and_unparsed(new_file)?;
-        let (key, pem_blocks) = input::locked_key_and_blocks(path)?;
-        let Some(old) = fs::metadata(path).ok().filter(|old| old.is_file() && !input::is_stdin(path)) else {
-            return Err(Error::NotReplaceable { name, why: "is not a regular file" });
+        Inputs::declare([path])?.and_unparsed(new_passphrase_file)?;
+
+        let (key, block_count) = input::read_locked_key_and_count_blocks(path)?;
+        let old = match fs::metadata(path) {
+            Ok(old) if old.is_file() && !is_stdin(path) => old,
+            _ => return Err(Error::usage(format!("{name} will not be replaced: it is not a regular file"))),
         };
-        if pem_blocks > 1 {
-            return Err(Error::NotReplaceable { name, why: "holds further PEM blocks, which would be lost" });
+        if block_count > 1 {
+            let message = format!("{name} will not be replaced: it holds further PEM blocks, which would be lost");
+            return Err(Error::usage(message));
         }
         if self.remove && matches!(key, LockedKey::Plain(_)) {
             note(&format!("{name} has no passphrase"));
             return Ok(());
         }
 
-        let secret = self.key.unlock.open(path, key)?;
-        let passphrase = (!self.remove).then(|| Source::new(NEW_FILE_OPTION, new_file).fresh(&name)).transpose()?;
-        let file = encode(&secret, passphrase.as_deref(), pem_blocks == 1)?;
+        let secret = self.key.passphrase.unlock(path, key)?;
+        let passphrase = if self.remove {
+            None
+        } else {
+            Some(PassphraseSource::new(NEW_FILE_OPTION, new_passphrase_file).read_new(&name)?)
+        };
+        let was_armored = block_count == 1;
+        let file = encode_secret_key(&secret, passphrase.as_deref(), was_armored)?;
         self.replace(&old, &file).map_err(|cause| Error::write(path, cause))?;
         note(&format!("{name} now has {} passphrase", if self.remove { "no" } else { "the new" }));
         if old.nlink() > 1 {
@@ -70,16 +80,21 @@ impl Passwd {
         Ok(())
     }
 
-    /// Keeps the owner and the mode, but gives nobody access who had none, and the world no key in the clear.
+    /// Replaces the key's file with `bytes`, and keeps the `old` owner and mode as far as that is safe.
+    ///
+    /// Nobody gains access who had none, and a key without a passphrase is never left open to everybody.
     fn replace(&self, old: &Metadata, bytes: &[u8]) -> io::Result<()> {
-        let staged = StagedFile::new(&self.key.path, Access::Secret as u32, true)?;
+        let staged = StagedFile::new(&self.key.path, SECRET_MODE, true)?;
         let mut file = staged.file();
         file.write_all(bytes)?;
         if staged.is_exposed() {
             // This file system has no modes or owners to keep.
             return staged.commit();
         }
-        let mut mode = old.mode() & 0o777 & !if self.remove { OTHERS } else { 0 };
+        let mut mode = old.mode() & 0o777;
+        if self.remove {
+            mode &= !OTHERS;
+        }
         if fchown(file, None, Some(old.gid())).is_err() {
             warn("the file's group cannot be kept, and loses its access");
             mode &= !GROUP;
@@ -90,15 +105,4 @@ impl Passwd {
         }
         staged.commit()
     }
-}
-
-/// A secret key's file, sealed if there is a passphrase.
-pub(super) fn encode(key: &SecretKey, passphrase: Option<&String>, armor: bool) -> Result<Zeroizing<Vec<u8>>> {
-    let sealed = passphrase.map(|passphrase| key.seal(passphrase)).transpose();
-    Ok(match (sealed.map_err(|cause| Error::about("cannot seal the key", cause))?, armor) {
-        (Some(sealed), true) => sealed.to_pem().into_bytes().into(),
-        (Some(sealed), false) => sealed.to_cbor().into(),
-        (None, true) => key.to_pem().as_bytes().to_vec().into(),
-        (None, false) => key.to_cbor(),
-    })
 }

@@ -1,11 +1,11 @@
-//! `swoosh pubkey`
+//! `swoosh pubkey`: the public key of a secret key.
 
-use swoosh_core::PublicKey;
+use swoosh_os::input_name;
 
 use super::{KeyOption, OutputOptions};
 use crate::error::{Error, Result};
-use crate::input::{self, Inputs};
-use crate::output::{Access, Content};
+use crate::input::Inputs;
+use crate::output::{Access, Content, encode_public_key};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,12 +32,8 @@ impl Pubkey {
         let inputs = Inputs::declare(self.key.paths())?;
         let secret = self.key.load()?;
         let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
-        let public = secret.public_key().map_err(|cause| Error::about(input::name(&self.key.path), cause))?;
-        output.write(encode(&public, self.armor))?;
-        output.commit()
+        let public = secret.public_key().map_err(|cause| Error::key(&input_name(&self.key.path), cause))?;
+        output.write(encode_public_key(&public, self.armor))?;
+        Ok(output.commit()?)
     }
-}
-
-pub(super) fn encode(key: &PublicKey, armor: bool) -> Vec<u8> {
-    if armor { key.to_pem().into_bytes() } else { key.to_cbor() }
 }

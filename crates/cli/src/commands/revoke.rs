@@ -1,15 +1,18 @@
-//! `swoosh revoke`
+//! `swoosh revoke`: revoking a key now, or writing a certificate that can do so later.
 
+use std::iter;
 use std::path::{Path, PathBuf};
 
+use swoosh_os::{output_name, variable};
 use swoosh_registry::{Error as RegistryError, Revocation};
 
-use crate::error::{Error, Result, note, warn};
+use crate::diagnostics::{note, warn};
+use crate::environment::KEY_FILE_VARIABLE;
+use crate::error::{Error, Result};
 use crate::input::{self, Inputs};
-use crate::output::{self, Access, Content, Output, Policy, Replace};
-use crate::passphrase::Unlock;
+use crate::output::{self, Access, Content, Policy, Replace};
+use crate::passphrase::PassphraseOption;
 use crate::registry::RegistryOptions;
-use crate::{KEY_FILE_VARIABLE, variable};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +29,7 @@ pub(crate) struct Revoke {
     key: Option<PathBuf>,
 
     #[command(flatten)]
-    unlock: Unlock,
+    passphrase: PassphraseOption,
 
     /// Send this certificate, which was made with -o
     #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "passphrase_file", "output", "force"])]
@@ -50,10 +53,11 @@ impl Revoke {
             return self.write_certificate(path);
         }
         // This cannot be undone, so the key must be named: a bare `swoosh revoke` takes none from the environment.
-        let source = self.certificate.as_ref().or(self.key.as_ref()).ok_or(Error::NoKey)?;
-        Inputs::declare([&**source, &*self.registry.path()?].into_iter().chain(self.unlock.path()))?;
+        let source = self.certificate.as_ref().or(self.key.as_ref()).ok_or_else(no_key)?;
+        let registry_file = self.registry.path()?;
+        Inputs::declare([source.as_path(), &registry_file].into_iter().chain(self.passphrase.path()))?;
         let revocation = match self.certificate {
-            Some(_) => input::registry_file(source, Revocation::from_bytes)?,
+            Some(_) => input::read_registry_file(source, Revocation::from_bytes)?,
             None => self.sign(source)?,
         };
         self.send(&revocation)?;
@@ -61,35 +65,41 @@ impl Revoke {
         Ok(())
     }
 
-    /// A state that cannot be used must not keep a stolen key alive.
+    /// Sends the revocation, if need be without the local state: a broken state must not keep a stolen key alive.
     fn send(&self, revocation: &Revocation) -> Result<()> {
         let registry = self.registry.read_file()?;
-        let outcome = self.registry.client_of(registry.clone()).and_then(|client| Ok(client.revoke(revocation)?));
+        let outcome = self.registry.client_for(registry.clone()).and_then(|client| client.revoke(revocation));
         match outcome {
-            Err(error @ Error::Registry { cause: RegistryError::State(_) | RegistryError::Busy, .. }) => {
-                error.warn();
+            Err(cause @ (RegistryError::State(_) | RegistryError::Busy)) => {
+                Error::from(cause).warn();
                 warn("revoking without the local state");
-                Ok(self.registry.stateless_client(registry)?.revoke(revocation)?)
+                let client = self.registry.stateless_client(registry)?;
+                Ok(client.revoke(revocation)?)
             }
-            outcome => outcome,
+            outcome => Ok(outcome?),
         }
     }
 
     fn write_certificate(&self, path: &Path) -> Result<()> {
-        let key = self.key.clone().or_else(|| variable(KEY_FILE_VARIABLE).map(PathBuf::from)).ok_or(Error::NoKey)?;
+        let key = self.key.clone().or_else(|| variable(KEY_FILE_VARIABLE).map(PathBuf::from)).ok_or_else(no_key)?;
         // What is there may be the certificate of a lost key, which cannot be made again.
         let replace = Replace::Nothing.unless_forced(self.force);
         let policy = Policy { access: Access::Secret, content: Content::Text, replace };
-        let inputs = Inputs::declare([&*key].into_iter().chain(self.unlock.path()))?;
+        let inputs = Inputs::declare(iter::once(key.as_path()).chain(self.passphrase.path()))?;
         let revocation = self.sign(&key)?;
-        let mut output = Output::open(path, policy, &inputs)?;
+        let mut output = output::open(path, policy, &inputs)?;
         output.write(revocation.to_json())?;
         output.commit()?;
-        note(&format!("nothing was sent; whoever holds what went to {} can revoke the key", output::name(path)));
+        note(&format!("nothing was sent; whoever holds what went to {} can revoke the key", output_name(path)));
         Ok(())
     }
 
-    fn sign(&self, key: &Path) -> Result<Revocation> {
-        Ok(Revocation::new(&self.unlock.load(key)?)?)
+    fn sign(&self, key_path: &Path) -> Result<Revocation> {
+        let key = self.passphrase.load_key(key_path)?;
+        Ok(Revocation::new(&key)?)
     }
+}
+
+fn no_key() -> Error {
+    Error::usage("no key is named").with_hint("give --key KEY; SWOOSH_KEY_FILE stands in for it only with -o")
 }

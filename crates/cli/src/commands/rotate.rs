@@ -1,13 +1,15 @@
-//! `swoosh rotate`
+//! `swoosh rotate`: handing an id over to a new key.
 
 use std::path::PathBuf;
 
+use swoosh_os::input_name;
 use swoosh_registry::Change;
 
 use super::KeyOption;
-use crate::error::{Error, Result, note};
-use crate::input::{self, Inputs};
-use crate::passphrase::{NEW_FILE_OPTION, Source};
+use crate::diagnostics::note;
+use crate::error::{Error, Result};
+use crate::input::Inputs;
+use crate::passphrase::{NEW_FILE_OPTION, PassphraseSource};
 use crate::registry::{RegistryOptions, warn_of_other_suites};
 
 const EXAMPLES: &str = "\
@@ -35,21 +37,28 @@ pub(crate) struct Rotate {
 
 impl Rotate {
     pub(super) fn run(self) -> Result<()> {
-        let (registry, new_passphrase) = (self.registry.path()?, self.new_passphrase_file.as_deref());
-        Inputs::declare(self.key.paths().chain([&*self.new_key, &*registry]).chain(new_passphrase))?;
-        let (old, new) = (self.key.load()?, Source::new(NEW_FILE_OPTION, new_passphrase).load(&self.new_key)?);
-        let name = input::name(&self.new_key);
-        if old == new {
-            return Err(Error::SameKey { name });
+        let registry_file = self.registry.path()?;
+        let new_passphrase_file = self.new_passphrase_file.as_deref();
+        Inputs::declare(self.key.paths().chain([self.new_key.as_path(), &registry_file]).chain(new_passphrase_file))?;
+        let old_secret = self.key.load()?;
+        let new_secret = PassphraseSource::new(NEW_FILE_OPTION, new_passphrase_file).load_key(&self.new_key)?;
+        let name = input_name(&self.new_key);
+        if old_secret == new_secret {
+            return Err(Error::usage(format!("{name} holds the old key, not a new one"))
+                .with_hint("`swoosh keygen ID -o new.key` makes one"));
         }
+
         let client = self.registry.client()?;
-        let new = new.public_key().map_err(|cause| Error::about(&name, cause))?;
-        let (id, fingerprint) = (new.id(), new.fingerprint());
-        note(&match client.rotate(&old, &new)? {
+        let new_public = new_secret.public_key().map_err(|cause| Error::key(&name, cause))?;
+        let change = client.rotate(&old_secret, &new_public)?;
+
+        let id = new_public.id();
+        let fingerprint = new_public.fingerprint();
+        note(&match change {
             Change::Made => format!("{id} now has the key {fingerprint}; use {name} from now on"),
             Change::AlreadyMade => format!("{id} already has the key {fingerprint}"),
         });
-        warn_of_other_suites(&client, new.spec().suite());
+        warn_of_other_suites(&client, new_public.spec().suite());
         Ok(())
     }
 }

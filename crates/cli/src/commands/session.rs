@@ -9,11 +9,11 @@ use std::path::Path;
 
 use clap::{Args, Subcommand};
 use swoosh_kwaay::PrekeyStore;
+use swoosh_os::input_name;
 
-use crate::blocks;
-use crate::error::{Error, Result};
-use crate::input;
-use crate::registry::places;
+use crate::environment::state_directory;
+use crate::error::{Error, Expected, Result};
+use crate::{input, pem_blocks};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,13 +50,22 @@ impl Session {
     }
 }
 
-fn prekeys() -> Result<PrekeyStore> {
-    Ok(PrekeyStore::new(places::state().ok_or(Error::NoState)?.join("prekeys")))
+/// Returns the store of the secrets of open offers, which is in the state directory.
+fn prekey_store() -> Result<PrekeyStore> {
+    const NO_STATE: &str =
+        "HOME is not set, nor XDG_STATE_HOME to an absolute path, so the secrets of offers have no directory";
+
+    let Some(state) = state_directory() else {
+        return Err(
+            Error::system(NO_STATE).with_hint("set XDG_STATE_HOME to a private directory that is not backed up")
+        );
+    };
+    Ok(PrekeyStore::new(state.join("prekeys")))
 }
 
 fn read_offer(path: &Path) -> Result<swoosh_kwaay::Offer> {
     let bytes = input::read_file(path)?;
-    blocks::warn_of_all_but_the_first(&input::name(path), &bytes);
-    swoosh_kwaay::Offer::from_bytes(&bytes)
-        .map_err(|cause| Error::session_file(input::name(path), "a session offer", cause))
+    let name = input_name(path);
+    pem_blocks::warn_of_all_but_the_first(&name, &bytes);
+    swoosh_kwaay::Offer::from_bytes(&bytes).map_err(|cause| Error::session_file(&name, &bytes, Expected::OFFER, cause))
 }

@@ -1,4 +1,4 @@
-//! `swoosh sync`
+//! `swoosh sync`: bringing the local copy of a registry up to date.
 
 use std::time::Duration;
 
@@ -6,9 +6,10 @@ use swoosh_core::Id;
 use swoosh_registry::log::KeyState;
 use swoosh_registry::{Client, Directory};
 
-use crate::cores;
-use crate::error::{Error, Failures, Result, note};
-use crate::registry::{RegistryOptions, own_changes};
+use crate::diagnostics::note;
+use crate::error::{Error, Failures, Result};
+use crate::parallel;
+use crate::registry::{RegistryOptions, own_key_changes};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,23 +38,26 @@ impl Sync {
         let client = self.registry.client()?;
         let (directory, new_entries) = update_log(&client)?;
         let mut failures = Failures::default();
-        let changes = own_changes(&directory)?;
-        changes.iter().for_each(|change| failures.report(change));
+        let changes = own_key_changes(&directory)?;
+        for change in &changes {
+            failures.report(change);
+        }
 
-        let ids = self.wanted(&directory)?;
+        let ids = self.ids_to_fetch(&directory)?;
+        let outcomes = parallel::map_keys(&ids, |id| directory.prefetch(id).map_err(|cause| Error::lookup(id, cause)));
         let mut new_keys = 0;
-        for outcome in cores::for_each_key(&ids, |id| directory.prefetch(id).map_err(|cause| Error::of_peer(id, cause)))
-        {
+        for outcome in outcomes {
             match outcome {
                 Ok(is_new) => new_keys += usize::from(is_new),
                 Err(error) => failures.report(&error),
             }
         }
         note(&format!("new log entries: {new_entries}, new keys: {new_keys}"));
-        failures.close(changes.len() + ids.len())
+        failures.into_result(changes.len() + ids.len())
     }
 
-    fn wanted(mut self, directory: &Directory<'_>) -> Result<Vec<Id>> {
+    /// Returns the members whose keys to fetch, each once.
+    fn ids_to_fetch(mut self, directory: &Directory<'_>) -> Result<Vec<Id>> {
         if self.ids.is_empty() && !self.log_only {
             // An id that cannot be looked up stays in, to be reported with the other failures.
             let is_revoked = |id: &Id| directory.member(id).is_ok_and(|member| member.state == KeyState::Revoked);
@@ -65,8 +69,9 @@ impl Sync {
     }
 }
 
+/// Updates the copy of the log, with a progress bar. It also returns the number of new entries.
 fn update_log(client: &Client) -> Result<(Directory<'_>, u64)> {
-    let bar = cores::progress_bar("log entries", 0);
+    let bar = parallel::progress_bar("log entries", 0);
     let directory = client.directory_with_progress(Duration::ZERO, |fetched, total| {
         bar.set_length(total);
         bar.set_position(fetched);

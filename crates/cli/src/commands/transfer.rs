@@ -7,88 +7,86 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use swoosh_core::KeySpec;
 use swoosh_envelope::Error as EnvelopeError;
+use swoosh_os::{Output, STDIN, enlarge_pipe, open_input};
 
 use super::OutputOptions;
-use crate::error::{Error, Result};
-use crate::input::{self, Inputs};
-use crate::output::{Access, Bulk, Content, enlarge_pipe};
+use crate::error::{Error, Result, TwoKeys};
+use crate::input::Inputs;
+use crate::output::{Access, Content};
 
+/// The input and the output of `encrypt` and `decrypt`.
 #[derive(Args)]
 pub(super) struct TransferOptions {
     #[command(flatten)]
     output: OutputOptions,
 
     /// What to read; - is standard input
-    #[arg(value_name = "INPUT", default_value = "-", value_hint = ValueHint::FilePath)]
+    #[arg(value_name = "INPUT", default_value = STDIN, value_hint = ValueHint::FilePath)]
     pub(super) input: PathBuf,
 }
 
 impl TransferOptions {
-    pub(super) fn open(&self, access: Access, content: Content, inputs: &Inputs) -> Result<(Source, Bulk)> {
-        let output = Bulk::new(self.output.open(access, content, inputs)?);
-        let source = input::open(&self.input).and_then(|file| Source::new(file, &output));
-        Ok((source.map_err(|cause| Error::read(&self.input, cause))?, output))
+    /// Opens the input and the output.
+    pub(super) fn open(&self, access: Access, content: Content, inputs: &Inputs) -> Result<(ProgressReader, Output)> {
+        let mut output = self.output.open(access, content, inputs)?;
+        output.prepare_for_bulk_data();
+        let failed = |cause| Error::read(&self.input, cause);
+        let file = open_input(&self.input).map_err(failed)?;
+        let input = ProgressReader::new(file, &output).map_err(failed)?;
+        Ok((input, output))
     }
 
-    /// The error for a failed transfer, which names the input, the output or the two keys as the one at fault.
-    pub(super) fn failure(&self, cause: EnvelopeError, output: &Bulk, keys: Keys<'_>) -> Error {
+    /// Translates the failure of a transfer, and names the input, the output or the two keys as the one at fault.
+    pub(super) fn error(&self, cause: EnvelopeError, output: &Output, keys: TwoKeys<'_>) -> Error {
         match cause {
-            EnvelopeError::Write(cause) => output.failure(cause),
-            EnvelopeError::Key(cause) => Error::of_pair(keys.names, keys.own, keys.peer, cause),
-            _ => Error::encrypted(&self.input, cause),
+            EnvelopeError::Write(cause) => output.error(cause).into(),
+            EnvelopeError::Key(cause) => Error::two_keys(keys, cause),
+            _ => Error::envelope(&self.input, cause),
         }
     }
 }
 
-/// The two keys of a transfer, as messages describe them.
-pub(super) struct Keys<'a> {
-    pub(super) names: String,
-    pub(super) own: &'a KeySpec,
-    pub(super) peer: &'a KeySpec,
-}
-
 /// The input, with a progress bar that is erased when it is dropped.
-pub(super) struct Source {
+pub(super) struct ProgressReader {
     file: File,
     bar: ProgressBar,
-    /// Whether the bar is still to be shown.
-    is_pending: bool,
+    /// Whether the bar is hidden so far, but may still be shown.
+    may_show_bar: bool,
 }
 
-impl Source {
-    /// A short run needs no bar.
+impl ProgressReader {
+    /// How long a transfer runs before the bar is shown.
     const QUIET_TIME: Duration = Duration::from_millis(500);
-    /// Nor does a little input. Reading the header alone must not draw over a warning or a prompt for a passphrase.
+    /// How much is read before the bar is shown. Reading the header alone must not draw over a warning or a prompt.
     const QUIET_LEN: u64 = 256 << 10;
 
-    fn new(file: File, output: &Bulk) -> io::Result<Self> {
+    fn new(file: File, output: &Output) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if metadata.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         enlarge_pipe(&file);
-        let (len, template) = if metadata.is_file() {
-            (Some(metadata.len()), "{wide_bar} {binary_bytes}/{binary_total_bytes} {binary_bytes_per_sec}")
-        } else {
-            (None, "{binary_bytes} {binary_bytes_per_sec}")
+        let len = metadata.is_file().then_some(metadata.len());
+        let template = match len {
+            Some(_) => "{wide_bar} {binary_bytes}/{binary_total_bytes} {binary_bytes_per_sec}",
+            None => "{binary_bytes} {binary_bytes_per_sec}",
         };
         let bar = ProgressBar::with_draw_target(len, ProgressDrawTarget::hidden())
             .with_style(ProgressStyle::with_template(template).expect("a valid template"))
             .with_finish(ProgressFinish::AndClear);
-        let is_pending = !file.is_terminal() && !output.is_terminal();
-        Ok(Self { file, bar, is_pending })
+        let may_show_bar = !file.is_terminal() && !output.is_terminal();
+        Ok(Self { file, bar, may_show_bar })
     }
 }
 
-impl Read for Source {
+impl Read for ProgressReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
-        if self.is_pending && self.bar.position() > Self::QUIET_LEN && self.bar.elapsed() > Self::QUIET_TIME {
+        if self.may_show_bar && self.bar.position() > Self::QUIET_LEN && self.bar.elapsed() > Self::QUIET_TIME {
             // This target draws only if standard error is a terminal.
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
-            self.is_pending = false;
+            self.may_show_bar = false;
         }
         self.bar.inc(count as u64);
         Ok(count)

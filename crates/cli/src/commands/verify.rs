@@ -1,14 +1,14 @@
-//! `swoosh verify`
+//! `swoosh verify`: checking the proofs of public keys.
 
 use std::path::{Path, PathBuf};
 
 use swoosh_core::{MAX_FILE_LEN, Malformed, UnprovenKey};
+use swoosh_os::{input_name, printable};
 
 use crate::error::{Error, Failures, Result};
+use crate::file_kind::FileKind;
 use crate::input::{self, Inputs};
-use crate::kind::FileKind;
-use crate::output::{Output, printable};
-use crate::{blocks, cores};
+use crate::{output, parallel, pem_blocks};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,9 +26,10 @@ pub(crate) struct Verify {
 
 impl Verify {
     pub(super) fn run(self) -> Result<()> {
-        let mut stdout = Output::stdout(&Inputs::declare(&self.files)?)?;
-        let verdicts: Vec<_> =
-            cores::for_each_key(&self.files, |file| self.verify_file(file)).into_iter().flatten().collect();
+        let inputs = Inputs::declare(&self.files)?;
+        let mut stdout = output::stdout(&inputs)?;
+        let verdicts_by_file = parallel::map_keys(&self.files, |file| self.verify_file(file));
+        let verdicts: Vec<_> = verdicts_by_file.into_iter().flatten().collect();
         let total = verdicts.len();
         let mut failures = Failures::default();
         for verdict in verdicts {
@@ -37,43 +38,50 @@ impl Verify {
                 Err(error) => failures.report(&error),
             }
         }
-        failures.close(total)
+        failures.into_result(total)
     }
 
-    /// The verdict on the file's first block, whatever it is, and on each public key after it.
+    /// Verifies the file's first block, whatever it is, and each public key after it.
     fn verify_file(&self, file: &Path) -> Vec<Result<String>> {
-        let name = input::name(file);
+        let name = input_name(file);
         let bytes = match input::read_file(file) {
             Ok(bytes) => bytes,
             Err(error) => return vec![Err(error)],
         };
-        let mut verdicts = vec![self.verify(&name, &bytes, 1)];
+        let mut verdicts = vec![self.verify_key(&name, &bytes, 1)];
         if bytes.len() > MAX_FILE_LEN {
             return verdicts;
         }
         let mut others = Vec::new();
-        for block in blocks::of(&bytes).skip(1) {
+        for block in pem_blocks::split(&bytes).skip(1) {
             // A block with a damaged BEGIN line may be a public key.
-            if block.label.as_deref().is_none_or(|label| FileKind::named(label) == Some(FileKind::PublicKey)) {
-                verdicts.push(self.verify(&format!("{name}, line {}", block.line), block.text.as_bytes(), block.line));
+            let kind = block.label.as_deref().and_then(FileKind::with_type_name);
+            if block.label.is_none() || kind == Some(FileKind::PublicKey) {
+                let block_name = format!("{name}, line {}", block.line);
+                verdicts.push(self.verify_key(&block_name, block.text.as_bytes(), block.line));
             } else {
                 others.push(block);
             }
         }
-        blocks::warn_of(&name, "not all of it is public keys, so look before you share it", others.into_iter());
+        pem_blocks::warn_of_skipped(
+            &name,
+            "not all of it is public keys, so look before you share it",
+            others.into_iter(),
+        );
         verdicts
     }
 
-    /// The line to print if the key in `bytes` is valid. They start on `first_line` of their file.
-    fn verify(&self, name: &str, bytes: &[u8], first_line: u64) -> Result<String> {
+    /// Verifies the key in `bytes`, which start on `first_line` of their file, and returns the line to print.
+    fn verify_key(&self, name: &str, bytes: &[u8], first_line: u64) -> Result<String> {
         let key = UnprovenKey::from_bytes(bytes).map_err(|mut cause| {
+            // The reader counts lines from the start of the block, and the user from the start of the file.
             if let swoosh_core::Error::Malformed(Malformed::OutOfPlace { line, .. }) = &mut cause {
                 *line += first_line - 1;
             }
-            Error::unreadable_key(name, bytes, cause)
+            Error::key_file(name, bytes, cause)
         })?;
-        cores::expect_proofs(key.spec().suite(), self.files.len());
-        let key = key.verify().map_err(|cause| Error::about(name, cause))?;
+        parallel::prepare_for_proofs(key.spec().suite(), self.files.len());
+        let key = key.verify().map_err(|cause| Error::key(name, cause))?;
         Ok(format!("{}: ok, id {}, fingerprint {}\n", printable(name), key.id(), key.fingerprint()))
     }
 }

@@ -1,42 +1,45 @@
-//! What a KEM's failures mean on the command line.
+//! The failures of `swoosh-kem`.
 
 use swoosh_kem::{Error as KemError, Kind};
 
-use super::{Error, Status, kinds};
+use super::{Error, Expected};
+use crate::file_kind::FileKind;
 
 impl Error {
-    /// `kind` is what the file should have been.
-    pub(crate) fn kem(name: impl Into<String>, kind: Kind, cause: KemError) -> Self {
-        let expected = match kind {
-            Kind::SecretKey => "a KEM secret key",
-            Kind::PublicKey => "a KEM public key",
-            Kind::Ciphertext => "a KEM ciphertext",
-        };
+    /// Translates a failure of a KEM. `subject` names the file, or says what could not be done.
+    pub(crate) fn kem(subject: &str, cause: KemError) -> Self {
+        let message = format!("{subject}: {cause}");
         match cause {
-            KemError::Malformed(fault) => kinds::malformed(name.into(), expected, BARE_BYTES, fault),
-            _ => Self::Kem { name: name.into(), cause },
+            KemError::Randomness => Self::system(message),
+            KemError::Malformed(fault) => Self::key(subject, fault.into()),
+            KemError::OtherKind { .. } => Self::refused(message).with_hint(
+                "`kem encaps --peer` takes the .pub file; `kem decaps --key` takes the .key file, and then the \
+                 ciphertext",
+            ),
+            KemError::UnknownScheme(_) | KemError::OtherRelease { .. } => {
+                Self::refused(message).with_hint("a newer swoosh may know it")
+            }
+            KemError::Length { .. } | KemError::Invalid { .. } => Self::refused(message).with_hint(
+                "with --raw, check --scheme and that the file has bare bytes; without it, the file is damaged",
+            ),
+            KemError::Damaged(Kind::SecretKey) => Self::refused(message).with_hint("restore the file from a backup"),
+            KemError::Damaged(_) => Self::refused(message).with_hint("get a fresh, whole copy of the file"),
+            KemError::OtherScheme { .. } => {
+                Self::refused(message).with_hint("use the key that the ciphertext was made for")
+            }
+            _ => Self::refused(message),
         }
     }
-}
 
-const BARE_BYTES: &str = "check the file's name; bare bytes from another tool need --raw --scheme NAME";
+    /// Translates a failure to read `bytes` as a KEM's file of the `expected` kind.
+    pub(crate) fn kem_file(name: &str, bytes: &[u8], expected: Kind, cause: KemError) -> Self {
+        const KEM_KINDS: &[FileKind] = &[FileKind::KemSecretKey, FileKind::KemPublicKey, FileKind::KemCiphertext];
+        const HINT: &str = "check the file's name; bare bytes from another tool need --raw --scheme NAME";
 
-pub(super) fn status(cause: &KemError) -> Status {
-    if *cause == KemError::Randomness { Status::System } else { Status::Refused }
-}
-
-pub(super) fn hint(cause: &KemError) -> Option<&'static str> {
-    Some(match cause {
-        KemError::OtherKind { .. } => {
-            "`kem encaps --peer` takes the .pub file; `kem decaps --key` takes the .key file, and then the ciphertext"
+        let expected = Expected::new(expected.into(), KEM_KINDS);
+        match cause {
+            KemError::Malformed(fault) => Self::malformed_file(name, bytes, expected, HINT, fault),
+            _ => Self::kem(name, cause),
         }
-        KemError::UnknownScheme(_) | KemError::OtherRelease { .. } => "a newer swoosh may know it",
-        KemError::Length { .. } | KemError::Invalid { .. } => {
-            "with --raw, check --scheme and that the file has bare bytes; without it, the file is damaged"
-        }
-        KemError::Damaged(Kind::SecretKey) => "restore the file from a backup",
-        KemError::Damaged(_) => "get a fresh, whole copy of the file",
-        KemError::OtherScheme { .. } => "use the key that the ciphertext was made for",
-        _ => return None,
-    })
+    }
 }

@@ -1,84 +1,112 @@
-//! The exit status of each of a registry's failures, and what to do about it.
+//! The failures of `swoosh-registry`.
 
-use swoosh_registry::{Error, Lie, StateFault};
+use swoosh_core::Id;
+use swoosh_os::{ExitStatus, quote_path};
+use swoosh_registry::{Error as RegistryError, Lie, StateFault};
 
-use super::Status;
-use crate::registry::places;
+use super::Error;
+use crate::environment::state_directory;
 
-pub(super) fn status(cause: &Error) -> Status {
-    match cause {
-        Error::State(_) | Error::Unwritable(_) | Error::Key(swoosh_core::Error::Randomness) => Status::System,
-        Error::NoSuchId(_) => Status::NoSuchId,
-        Error::Revoked { .. } => Status::Revoked,
-        Error::Unavailable(_) | Error::Busy => Status::Unavailable,
-        Error::Lie(_) => Status::Lie,
-        _ => Status::Refused,
+impl Error {
+    /// Translates a failure of a registry, or of one of its files. `subject` names the file or the key.
+    pub(crate) fn registry(subject: &str, cause: RegistryError) -> Self {
+        Self::from(cause).with_subject(subject)
+    }
+
+    /// Translates a failure to look up the key of `id`. It names the member, unless the cause does so already.
+    pub(crate) fn lookup(id: &Id, cause: RegistryError) -> Self {
+        use RegistryError::*;
+
+        match cause {
+            NoSuchId(_) | Revoked { .. } | Replaced { .. } | WrongFingerprint { .. } | NewerEntry { .. } => {
+                cause.into()
+            }
+            _ => Self::registry(&format!("the key of {id}"), cause),
+        }
     }
 }
 
-pub(super) fn hint(cause: &Error) -> Option<String> {
-    Some(match cause {
-        Error::Malformed(_) => "check the file's name, or get a fresh, whole copy of it".into(),
-        Error::Key(swoosh_core::Error::Refused(_)) => {
-            "do not use this key, and tell the registry's operator, who should never have admitted it".into()
+impl From<RegistryError> for Error {
+    fn from(cause: RegistryError) -> Self {
+        let message = cause.to_string();
+        match cause {
+            RegistryError::Malformed(_) => {
+                Self::refused(message).with_hint("check the file's name, or get a fresh, whole copy of it")
+            }
+            RegistryError::Key(swoosh_core::Error::Randomness) => Self::system(message),
+            RegistryError::Key(swoosh_core::Error::Refused(_)) => Self::refused(message)
+                .with_hint("do not use this key, and tell the registry's operator, who should never have admitted it"),
+
+            RegistryError::State(cause) => state_failure(message, cause.downcast_ref()),
+            RegistryError::Unwritable(_) => state_failure(message, None),
+            RegistryError::Busy => Self::new(ExitStatus::Unavailable, message)
+                .with_hint("try again, or look for a swoosh that is suspended, and resume or end it"),
+
+            RegistryError::Unavailable(_) => Self::new(ExitStatus::Unavailable, message)
+                .with_hint("try again later; look-ups can use the local copy for as long as --max-stale allows"),
+            RegistryError::Tls(_) => Self::refused(message).with_hint(
+                "if this machine's clock is right, ask the operator to mend the certificate, or for the current \
+                 registry.toml",
+            ),
+            RegistryError::Refused { status: 401, .. } => Self::refused(message).with_hint(
+                "registering needs an unused invite that has not expired, and any other change the key's own signature",
+            ),
+            RegistryError::Refused { status: 409, .. } => Self::refused(message).with_hint(
+                "an id gets another key, which must be new, by `swoosh rotate` from its current one, or by an invite \
+                 made with --replace",
+            ),
+            RegistryError::Refused { .. } => {
+                Self::refused(message).with_hint("the registry's operator can tell you what it accepts")
+            }
+            RegistryError::Lie(Lie::Signature) => Self::new(ExitStatus::Lie, message).with_hint(
+                "ask the operator whether the registry was made anew, which needs a new registry.toml; if it was not, \
+                 somebody is posing as it",
+            ),
+            RegistryError::Lie(_) => Self::new(ExitStatus::Lie, message)
+                .with_hint("do not rely on this registry until its operator has explained; keep your local copy"),
+
+            RegistryError::NewerEntry { .. } | RegistryError::NewerKey(_) => Self::refused(message)
+                .with_hint("the registry may be newer than this release; only this id is affected"),
+            RegistryError::NewerLog { .. } => Self::refused(message)
+                .with_hint("until then no id can be looked up, because that entry may revoke any key"),
+
+            RegistryError::NoSuchId(_) => {
+                Self::new(ExitStatus::NoSuchId, message).with_hint("`swoosh list` shows the members")
+            }
+            RegistryError::Revoked { id, .. } => Self::new(ExitStatus::Revoked, message).with_hint(format!(
+                "that is for ever; unless `swoosh list` shows a current key for {id}, it needs a new one, and an \
+                 invite made with --replace"
+            )),
+            RegistryError::WrongFingerprint { .. } => {
+                Self::refused(message).with_hint("do not use this key until its owner has confirmed the fingerprint")
+            }
+            RegistryError::Replaced { id, .. } => Self::refused(message).with_hint(format!(
+                "ask {id} for the fingerprint, over a channel that you trust, then run `swoosh fetch {id} \
+                 --fingerprint HEX -o {id}.pub`"
+            )),
+            RegistryError::OwnKeyChanged { .. } => Self::refused(message).with_hint(
+                "if the new key is yours, use it: `swoosh register --key NEW` tells this machine so; if it is not, \
+                 revoke your key at once and tell the operator",
+            ),
+            RegistryError::DifferentIds { old, .. } => Self::refused(message)
+                .with_hint(format!("`swoosh keygen {old} -o new.key` makes a key with the same id")),
+            _ => Self::refused(message),
         }
-        Error::State(cause) => return hint_for_state(cause.downcast_ref()),
-        Error::Unwritable(_) => return hint_for_state(None),
-        Error::Busy => "try again, or look for a swoosh that is suspended, and resume or end it".into(),
-        Error::Unavailable(_) => {
-            "try again later; look-ups can use the local copy for as long as --max-stale allows".into()
-        }
-        Error::Tls(_) => "if this machine's clock is right, ask the operator to mend the certificate, or for the current registry.toml".into(),
-        Error::Refused { status: 401, .. } => {
-            "registering needs an unused invite that has not expired, and any other change the key's own signature"
-                .into()
-        }
-        Error::Refused { status: 409, .. } => {
-            "an id gets another key, which must be new, by `swoosh rotate` from its current one, or by an invite made \
-             with --replace"
-                .into()
-        }
-        Error::Refused { .. } => "the registry's operator can tell you what it accepts".into(),
-        Error::Lie(Lie::Signature) => {
-            "ask the operator whether the registry was made anew, which needs a new registry.toml; if it was not, \
-             somebody is posing as it"
-                .into()
-        }
-        Error::Lie(_) => "do not rely on this registry until its operator has explained; keep your local copy".into(),
-        Error::NewerEntry { .. } | Error::NewerKey(_) => {
-            "the registry may be newer than this release; only this id is affected".into()
-        }
-        Error::NewerLog { .. } => "until then no id can be looked up, because that entry may revoke any key".into(),
-        Error::NoSuchId(_) => "`swoosh list` shows the members".into(),
-        Error::Revoked { id, .. } => format!(
-            "that is for ever; unless `swoosh list` shows a current key for {id}, it needs a new one, and an invite made \
-             with --replace"
-        ),
-        Error::WrongFingerprint { .. } => "do not use this key until its owner has confirmed the fingerprint".into(),
-        Error::Replaced { id, .. } => format!(
-            "ask {id} for the fingerprint, over a channel that you trust, then run `swoosh fetch {id} --fingerprint \
-             HEX -o {id}.pub`"
-        ),
-        Error::OwnKeyChanged { .. } => {
-            "if the new key is yours, use it: `swoosh register --key NEW` tells this machine so; if it is not, revoke \
-             your key at once and tell the operator"
-                .into()
-        }
-        Error::DifferentIds { old, .. } => format!("`swoosh keygen {old} -o new.key` makes a key with the same id"),
-        _ => return None,
-    })
+    }
 }
 
-fn hint_for_state(fault: Option<&StateFault>) -> Option<String> {
-    let file = places::state()?.join("state.sqlite");
-    let file = swoosh_os::quote_path(&file);
-    Some(match fault {
-        Some(StateFault::Damaged(_)) => format!(
+/// Makes the failure for a local state that cannot be used. Its hint names the state's file.
+fn state_failure(message: String, fault: Option<&StateFault>) -> Error {
+    let error = Error::system(message);
+    let Some(directory) = state_directory() else { return error };
+    let file = quote_path(&directory.join("state.sqlite"));
+    match fault {
+        Some(StateFault::Damaged(_)) => error.with_hint(format!(
             "put back {file} from a backup, or move it away to start afresh; that forgets which keys your peers had and \
              what other registries revoked, so confirm peers with --fingerprint"
-        ),
-        Some(StateFault::Newer(_)) => format!("upgrade swoosh, and keep {file}"),
-        Some(StateFault::NoLog) => "`swoosh sync` fetches the log".into(),
-        None => format!("the state is {file}"),
-    })
+        )),
+        Some(StateFault::Newer(_)) => error.with_hint(format!("upgrade swoosh, and keep {file}")),
+        Some(StateFault::NoLog) => error.with_hint("`swoosh sync` fetches the log"),
+        None => error.with_hint(format!("the state is {file}")),
+    }
 }

@@ -5,9 +5,8 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use swoosh_os::FileIdentity;
+use swoosh_os::{FileIdentity, input_name, is_stdin, open_input};
 
-use super::{is_stdin, name, open};
 use crate::error::{Error, Result};
 
 /// A command's inputs, none of which may be written to.
@@ -18,7 +17,7 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    /// Opens none of `paths`, but refuses a pipe or standard input that comes twice, under any names.
+    /// Records `paths` as inputs, without opening them. It refuses a pipe or standard input that comes twice.
     ///
     /// Any other file may repeat, as in a list of peers. Given as two kinds of input, it fails one of the two parsers.
     pub(crate) fn declare(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
@@ -39,28 +38,40 @@ impl Inputs {
         Ok(self)
     }
 
+    /// Returns the inputs of a command that reads nothing.
     pub(crate) fn none() -> Self {
         Self::default()
     }
 
+    /// Whether the file with this metadata is an input.
     pub(crate) fn contains(&self, file: &Metadata) -> bool {
         self.files.contains_key(&FileIdentity::of(file))
     }
 
     fn add(&mut self, path: &Path, may_repeat: bool) -> Result<()> {
         if is_stdin(path) && self.has_stdin {
-            return Err(Error::same_input(name(path), name(path)));
+            return Err(used_twice(path, path));
         }
         self.has_stdin |= is_stdin(path);
-        let metadata = if is_stdin(path) { open(path).and_then(|file| file.metadata()) } else { fs::metadata(path) };
+        let metadata =
+            if is_stdin(path) { open_input(path).and_then(|file| file.metadata()) } else { fs::metadata(path) };
         // Reading it will report what is wrong with it.
         let Ok(metadata) = metadata else { return Ok(()) };
         // A terminal or a socket carries both directions, and writing to it destroys no input.
         if metadata.file_type().is_char_device() || metadata.file_type().is_socket() {
             return Ok(());
         }
-        let Some(earlier) = self.files.insert(FileIdentity::of(&metadata), path.to_owned()) else { return Ok(()) };
+        let earlier = self.files.insert(FileIdentity::of(&metadata), path.to_owned());
+        let Some(earlier) = earlier else { return Ok(()) };
         let is_stream = metadata.file_type().is_fifo() || is_stdin(path) || is_stdin(&earlier);
-        if may_repeat && !is_stream { Ok(()) } else { Err(Error::same_input(name(&earlier), name(path))) }
+        if may_repeat && !is_stream { Ok(()) } else { Err(used_twice(&earlier, path)) }
     }
+}
+
+/// Makes the failure for two inputs that are one file.
+fn used_twice(first: &Path, second: &Path) -> Error {
+    let first = input_name(first);
+    let second = input_name(second);
+    let subject = if first == second { first } else { format!("{first} and {second} are one file, which") };
+    Error::usage(format!("{subject} can serve as one input only")).with_hint("give each input a file of its own")
 }

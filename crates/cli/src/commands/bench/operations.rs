@@ -8,6 +8,7 @@ use aws_lc_rs::agreement::{self, ParsedPublicKey, PrivateKey, UnparsedPublicKey,
 use aws_lc_rs::kem::{DecapsulationKey, ML_KEM_768};
 use swoosh_core::{DerivedKey, Entropy, KeySpec, PublicKey, SecretKey, Seed, Sides, Suite, UnprovenKey, hazmat};
 
+/// An operation of Swoosh that is timed, with its name in the report.
 pub(crate) struct Operation {
     pub(crate) name: &'static str,
     pub(crate) run: fn(&Parties),
@@ -32,19 +33,20 @@ pub(crate) struct Parties {
 }
 
 impl Parties {
-    /// The paper's setting: the lattice scheme alone, and one side each.
+    /// Makes the keys of the paper's setting: the lattice scheme alone, and one side each.
     pub(crate) fn one_sided() -> Self {
         Self::new(Suite::Swoosh, Sides::Left, Sides::Right)
     }
 
-    /// What `swoosh keygen --suite` makes: keys with both sides.
+    /// Makes keys with both sides, as `swoosh keygen --suite` does.
     pub(crate) fn of_suite(suite: Suite) -> Self {
         Self::new(suite, Sides::Both, Sides::Both)
     }
 
     fn new(suite: Suite, own_sides: Sides, peer_sides: Sides) -> Self {
         let spec = |id: &str, sides| KeySpec::new(id.parse().expect("a valid id")).with_suite(suite).with_sides(sides);
-        let (seed, entropy) = (Seed::from([1; 32]), Entropy::from([2; 32]));
+        let seed = Seed::from([1; 32]);
+        let entropy = Entropy::from([2; 32]);
         let own = spec("alice", own_sides).secret_key(&seed);
         // Proving leaves the public matrix in memory, in the suites that have one.
         let (peer_secret, peer) = spec("bob", peer_sides).generate_with(&Seed::from([3; 32]), &entropy);
@@ -52,28 +54,28 @@ impl Parties {
         Self { seed, entropy, own, peer_file: peer.to_cbor(), peer, peer_file_without_proof }
     }
 
-    /// Both keys loaded: offset, product, rounding and output.
+    /// Derives with both keys loaded: offset, product, rounding and output.
     fn derive(&self) {
         self.derive_with(&self.peer);
     }
 
-    /// The same, after decoding and fingerprinting the peer's key.
+    /// Derives after decoding and fingerprinting the peer's key.
     fn derive_from_bytes(&self) {
         let peer = UnprovenKey::from_bytes(black_box(&self.peer_file_without_proof)).expect("a key that we encoded");
         self.derive_with(&hazmat::dangerously_skip_proof(peer));
     }
 
-    /// From the seed to the public key and the fingerprint, without a proof.
+    /// Computes the public key and the fingerprint from the seed, without a proof.
     fn keygen(&self) {
         black_box(self.own.spec().secret_key(black_box(&self.seed)));
     }
 
-    /// From the secret key to its proof.
+    /// Makes the proof for the secret key.
     fn prove(&self) {
         black_box(self.own.public_key_with(black_box(&self.entropy)));
     }
 
-    /// From the bytes of a key and its proof to the verdict.
+    /// Decodes a public key and verifies its proof.
     fn verify(&self) {
         let peer = UnprovenKey::from_bytes(black_box(&self.peer_file)).expect("a key that we encoded");
         black_box(peer.verify().expect("an honest proof"));
@@ -88,9 +90,10 @@ impl Parties {
 /// The name of the unit: one X25519 shared secret, with both keys loaded.
 pub(crate) const YARDSTICK: &str = "x25519";
 
+/// An operation with its inputs, ready to be timed.
 pub(crate) type Timed = Box<dyn Fn()>;
 
-/// What Swoosh is set beside, all from aws-lc-rs.
+/// Returns the operations that Swoosh is compared with: X25519 and ML-KEM-768, from aws-lc-rs.
 pub(crate) fn peers() -> [(&'static str, Timed); 4] {
     let generate = || DecapsulationKey::generate(&ML_KEM_768).expect("the system has randomness");
     let secret = generate();
@@ -106,6 +109,7 @@ pub(crate) fn peers() -> [(&'static str, Timed); 4] {
     ]
 }
 
+/// Returns the operation [`YARDSTICK`].
 pub(crate) fn x25519() -> impl Fn() {
     let private = |byte| PrivateKey::from_private_key(&X25519, &[byte; 32]).expect("any 32 bytes are a key");
     let own = private(1);

@@ -5,63 +5,78 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use swoosh_core::Id;
-use swoosh_os::{create_private_directory, sync_directory};
+use swoosh_os::{Destination, create_private_directory, sync_directory};
 
-use super::{Format, Shared};
-use crate::cores;
-use crate::error::{Error, Failures, Result, note};
+use super::SharedKey;
+use crate::diagnostics::note;
+use crate::error::{Error, Failures, Result};
 use crate::input::Inputs;
-use crate::output::{Access, Output, Policy, Replace};
-use crate::peer::Peer;
-use crate::peer::many::Attempt;
+use crate::output::{self, Access, Conflict, Policy, Replace, SecretFormat};
+use crate::parallel;
+use crate::peer::{Peer, PeerOutcome};
 
+/// The directory that gets the keys, and the rules for writing there.
 pub(super) struct OutDir<'a> {
     pub(super) directory: &'a Path,
-    pub(super) format: Format,
+    pub(super) format: SecretFormat,
     pub(super) force: bool,
     pub(super) inputs: &'a Inputs,
 }
 
 impl OutDir<'_> {
     /// Writes the key of each peer that has one, and removes the old file of each that has not.
-    pub(super) fn write(&self, attempts: Vec<Attempt<Shared>>) -> Result<()> {
+    pub(super) fn write(&self, outcomes: Vec<PeerOutcome<SharedKey>>) -> Result<()> {
         create_private_directory(self.directory).map_err(|cause| Error::write(self.directory, cause))?;
-        let mut claims = HashMap::<Id, usize>::new();
-        attempts.iter().filter_map(owner).for_each(|id| *claims.entry(id).or_default() += 1);
+        let mut peers_with_id = HashMap::<Id, usize>::new();
+        for id in outcomes.iter().filter_map(id_for_file_name) {
+            *peers_with_id.entry(id).or_default() += 1;
+        }
 
         // Each file waits for the disk twice, and those waits can overlap.
-        let writes = cores::for_each_key(&attempts, |Attempt { peer, outcome, .. }| match outcome {
-            Ok(shared) if claims[&shared.id] == 1 => self.put(shared),
-            Ok(shared) => Err(Error::SharedId { name: peer.name(), id: shared.id.clone() }),
+        let writes = parallel::map_keys(&outcomes, |PeerOutcome { peer, result, .. }| match result {
+            Ok(shared) if peers_with_id[&shared.id] == 1 => self.write_key(shared),
+            Ok(SharedKey { id, .. }) => {
+                Err(Error::usage(format!("{}: another peer has the id {id} too, so neither gets a file", peer.name())))
+            }
             Err(_) => Ok(()),
         });
-        let (total, mut failures) = (attempts.len(), Failures::default());
-        for (attempt, written) in attempts.into_iter().zip(writes) {
-            let path = owner(&attempt).map(|id| self.path(&id));
-            let Err(error) = attempt.outcome.and(written) else { continue };
+
+        let total = outcomes.len();
+        let mut failures = Failures::default();
+        for (outcome, written) in outcomes.into_iter().zip(writes) {
+            let id = id_for_file_name(&outcome);
+            let Err(error) = outcome.result.and(written) else { continue };
             failures.report(&error);
-            if let Some(Err(error)) = path.filter(|path| path.is_file()).map(|path| self.remove(&path)) {
+            if let Some(id) = id
+                && let Err(error) = self.remove_old_key(&id)
+            {
                 error.warn();
             }
         }
-        failures.close(total)
+        failures.into_result(total)
     }
 
-    fn put(&self, shared: &Shared) -> Result<()> {
-        let mut output = Output::open(&self.path(&shared.id), self.policy(), self.inputs)?;
-        output.write(self.format.file(shared.key.as_bytes()))?;
-        output.commit()
+    fn write_key(&self, shared: &SharedKey) -> Result<()> {
+        let policy = Policy { access: Access::Secret, content: self.format.content(), replace: self.replace() };
+        let mut output = output::open(&self.path(&shared.id), policy, self.inputs)?;
+        output.write(self.format.encode_as_file(shared.key.as_bytes()))?;
+        Ok(output.commit()?)
     }
 
-    fn remove(&self, path: &Path) -> Result<()> {
-        // What may not be replaced, an input or a key, is no file of ours.
-        if let Err(Error::OutputIsInput { .. } | Error::HoldsKey { .. }) =
-            Output::open(path, self.policy(), self.inputs)
-        {
+    /// Removes the file that an earlier run wrote for `id`, if there is one.
+    fn remove_old_key(&self, id: &Id) -> Result<()> {
+        let path = self.path(id);
+        if !path.is_file() {
             return Ok(());
         }
-        let removed = fs::remove_file(path).and_then(|()| sync_directory(self.directory));
-        removed.map_err(|cause| Error::write(path, cause))?;
+        // What may not be replaced, an input or a key, is no file of ours.
+        let conflict = Conflict::find(&Destination::find(&path)?, self.replace(), self.inputs);
+        if matches!(conflict, Some(Conflict::IsInput | Conflict::HoldsKey)) {
+            return Ok(());
+        }
+        let failed = |cause| Error::write(&path, cause);
+        fs::remove_file(&path).map_err(failed)?;
+        sync_directory(self.directory).map_err(failed)?;
         note(&format!("removed {}", path.display()));
         Ok(())
     }
@@ -70,15 +85,14 @@ impl OutDir<'_> {
         self.directory.join(format!("{id}.psk"))
     }
 
-    fn policy(&self) -> Policy {
-        let replace = Replace::AllButKeys.unless_forced(self.force);
-        Policy { access: Access::Secret, content: self.format.content(), replace }
+    fn replace(&self) -> Replace {
+        Replace::AllButKeys.unless_forced(self.force)
     }
 }
 
-/// A file too broken to name its owner is taken at its own name, as `keygen` gives it.
-fn owner(attempt: &Attempt<Shared>) -> Option<Id> {
-    match (&attempt.id, &attempt.peer) {
+/// Returns the id that names a peer's output. A key file too broken to claim an id is taken to be named `ID.pub`.
+fn id_for_file_name(outcome: &PeerOutcome<SharedKey>) -> Option<Id> {
+    match (&outcome.claimed_id, &outcome.peer) {
         (None, Peer::File(path)) => path.file_stem()?.to_str()?.parse().ok(),
         (id, _) => id.clone(),
     }

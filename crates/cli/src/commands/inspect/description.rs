@@ -3,162 +3,165 @@
 use std::fmt;
 
 use serde::Serialize;
-use swoosh_core::{Fingerprint, Id, Sides, Suite};
-use swoosh_kwaay::OfferId;
+use swoosh_core::{Fingerprint, Id, KeySpec, Sides, Suite};
 use swoosh_os::printable;
 use swoosh_registry::{Hash, Registry};
 
-use crate::kind::FileKind;
+use crate::file_kind::FileKind;
 
+/// A file's kind and its public fields.
 #[derive(Serialize)]
-#[serde(tag = "type")]
-pub(super) enum Description {
-    #[serde(rename = "swoosh-public-key")]
-    Public {
+pub(super) struct Description {
+    #[serde(rename = "type")]
+    pub(super) kind: FileKind,
+    #[serde(flatten)]
+    pub(super) fields: Fields,
+}
+
+/// The public fields of a file. Their names are those of the JSON.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Fields {
+    PublicKey {
         #[serde(flatten)]
-        key: Summary,
+        key: KeyFields,
         proof_bytes: Option<usize>,
     },
-    #[serde(rename = "swoosh-secret-key")]
-    Secret(Summary),
-    #[serde(rename = "swoosh-sealed-key")]
-    Sealed(Summary),
-    #[serde(rename = "swoosh-encrypted-file")]
-    Encrypted { sender: Fingerprint, recipient: Fingerprint },
-    #[serde(rename = "swoosh-kem-secret-key")]
-    KemSecret(KemScheme),
-    #[serde(rename = "swoosh-kem-public-key")]
-    KemPublic(KemScheme),
-    #[serde(rename = "swoosh-kem-ciphertext")]
-    KemCiphertext(KemScheme),
-    #[serde(rename = "swoosh-session-offer")]
-    Offer(Message),
-    #[serde(rename = "swoosh-session-hello")]
-    Hello(Message),
-    #[serde(rename = "swoosh-registry")]
-    Registry(RegistryFacts),
-    #[serde(rename = "swoosh-invite")]
+    /// A secret key, sealed or not.
+    SecretKey(KeyFields),
+    Encrypted {
+        sender: Fingerprint,
+        recipient: Fingerprint,
+    },
+    /// A KEM's key or ciphertext.
+    Kem {
+        scheme: &'static str,
+        release: &'static str,
+    },
+    /// An offer or a hello: whom it claims to be from, and the offer's name.
+    SessionMessage {
+        id: Id,
+        fingerprint: Fingerprint,
+        offer: String,
+    },
+    Registry(RegistryFields),
     Invite {
         id: Id,
         #[serde(flatten)]
-        registry: RegistryFacts,
+        registry: RegistryFields,
     },
-    #[serde(rename = "swoosh-revocation")]
-    Revocation { id: Id, fingerprint: Fingerprint },
+    Revocation {
+        id: Id,
+        fingerprint: Fingerprint,
+    },
     /// A file that is only named, and whose content is not looked at.
-    #[serde(untagged)]
-    Other {
-        #[serde(rename = "type")]
-        type_name: &'static str,
-        #[serde(skip)]
-        kind: FileKind,
-    },
+    Unread {},
 }
 
+/// The fields that public and secret keys share.
 #[derive(Serialize)]
-pub(super) struct RegistryFacts {
+pub(super) struct KeyFields {
+    id: Id,
+    suite: Suite,
+    sides: Sides,
+    fingerprint: Fingerprint,
+}
+
+impl KeyFields {
+    pub(super) fn new(spec: &KeySpec, fingerprint: Fingerprint) -> Self {
+        Self { id: spec.id().clone(), suite: spec.suite(), sides: spec.sides(), fingerprint }
+    }
+}
+
+/// The fields that registry files and invites share.
+#[derive(Serialize)]
+pub(super) struct RegistryFields {
     url: String,
     identity: Hash,
 }
 
-impl RegistryFacts {
-    pub(super) fn of(registry: &Registry) -> Self {
+impl RegistryFields {
+    pub(super) fn new(registry: &Registry) -> Self {
         Self { url: registry.url().to_owned(), identity: registry.identity() }
-    }
-}
-
-#[derive(Serialize)]
-pub(super) struct Summary {
-    pub(super) id: Id,
-    pub(super) suite: Suite,
-    pub(super) sides: Sides,
-    pub(super) fingerprint: Fingerprint,
-}
-
-#[derive(Serialize)]
-pub(super) struct KemScheme {
-    pub(super) scheme: &'static str,
-    pub(super) release: &'static str,
-}
-
-/// Whom an offer or a hello claims to be from, and the offer's name.
-#[derive(Serialize)]
-pub(super) struct Message {
-    id: Id,
-    fingerprint: Fingerprint,
-    offer: String,
-}
-
-impl Message {
-    pub(super) fn new(id: &Id, fingerprint: Fingerprint, offer: OfferId) -> Self {
-        Self { id: id.clone(), fingerprint, offer: offer.to_string() }
     }
 }
 
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Secret(key) => write!(f, "type         secret key\n{key}"),
-            Self::Sealed(key) => write!(f, "type         secret key, under a passphrase\n{key}"),
-            Self::KemSecret(scheme) => write!(f, "type         KEM secret key\n{scheme}"),
-            Self::KemPublic(scheme) => write!(f, "type         KEM public key\n{scheme}"),
-            Self::KemCiphertext(scheme) => write!(f, "type         KEM ciphertext\n{scheme}"),
-            Self::Offer(offer) => write!(f, "type         session offer, unchecked\n{offer}"),
-            Self::Hello(hello) => write!(f, "type         session hello, unchecked\n{hello}"),
-            Self::Registry(registry) => write!(f, "type         registry file\n{registry}"),
-            Self::Invite { id, registry } => write!(f, "type         invite\nid           {id}\n{registry}"),
-            Self::Revocation { id, fingerprint } => {
-                writeln!(f, "type         revocation certificate, unchecked")?;
-                writeln!(f, "id           {id}")?;
-                writeln!(f, "fingerprint  {fingerprint}")
-            }
-            Self::Other { kind, .. } => {
-                writeln!(f, "type         {}", kind.facts().description)?;
-                writeln!(f, "use          {}", kind.facts().advice)
-            }
-            Self::Encrypted { sender, recipient } => {
-                writeln!(f, "type         encrypted file, unchecked (`swoosh decrypt` checks it)")?;
-                writeln!(f, "sender       {sender}")?;
-                writeln!(f, "recipient    {recipient}")
-            }
-            Self::Public { key, proof_bytes } => {
-                write!(f, "type         public key\n{key}")?;
+        write_line(f, "type", title(self.kind))?;
+        match &self.fields {
+            Fields::PublicKey { key, proof_bytes } => {
+                key.fmt(f)?;
                 match proof_bytes {
-                    Some(length) => writeln!(f, "proof        {length} bytes, unchecked (`swoosh verify` checks it)"),
-                    None => writeln!(f, "proof        none, so the key cannot be used"),
+                    Some(length) => {
+                        write_line(f, "proof", format!("{length} bytes, unchecked (`swoosh verify` checks it)"))
+                    }
+                    None => write_line(f, "proof", "none, so the key cannot be used"),
                 }
             }
+            Fields::SecretKey(key) => key.fmt(f),
+            Fields::Encrypted { sender, recipient } => {
+                write_line(f, "sender", sender)?;
+                write_line(f, "recipient", recipient)
+            }
+            Fields::Kem { scheme, release } => {
+                write_line(f, "scheme", scheme)?;
+                write_line(f, "release", release)
+            }
+            Fields::SessionMessage { id, fingerprint, offer } => {
+                write_line(f, "id", id)?;
+                write_line(f, "fingerprint", fingerprint)?;
+                write_line(f, "offer", offer)
+            }
+            Fields::Registry(registry) => registry.fmt(f),
+            Fields::Invite { id, registry } => {
+                write_line(f, "id", id)?;
+                registry.fmt(f)
+            }
+            Fields::Revocation { id, fingerprint } => {
+                write_line(f, "id", id)?;
+                write_line(f, "fingerprint", fingerprint)
+            }
+            Fields::Unread {} => write_line(f, "use", self.kind.info().advice),
         }
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for KeyFields {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "id           {}", self.id)?;
-        writeln!(f, "suite        {}", self.suite)?;
-        writeln!(f, "sides        {}", self.sides)?;
-        writeln!(f, "fingerprint  {}", self.fingerprint)
+        write_line(f, "id", &self.id)?;
+        write_line(f, "suite", self.suite)?;
+        write_line(f, "sides", self.sides)?;
+        write_line(f, "fingerprint", self.fingerprint)
     }
 }
 
-impl fmt::Display for KemScheme {
+impl fmt::Display for RegistryFields {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "scheme       {}", self.scheme)?;
-        writeln!(f, "release      {}", self.release)
+        write_line(f, "url", printable(&self.url))?;
+        write_line(f, "identity", self.identity)
     }
 }
 
-impl fmt::Display for Message {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "id           {}", self.id)?;
-        writeln!(f, "fingerprint  {}", self.fingerprint)?;
-        writeln!(f, "offer        {}", self.offer)
+/// Returns what the line `type` calls a file of this kind.
+fn title(kind: FileKind) -> &'static str {
+    match kind {
+        FileKind::PublicKey => "public key",
+        FileKind::SecretKey => "secret key",
+        FileKind::SealedKey => "secret key, under a passphrase",
+        FileKind::Encrypted => "encrypted file, unchecked (`swoosh decrypt` checks it)",
+        FileKind::KemPublicKey => "KEM public key",
+        FileKind::KemSecretKey => "KEM secret key",
+        FileKind::KemCiphertext => "KEM ciphertext",
+        FileKind::SessionOffer => "session offer, unchecked",
+        FileKind::SessionHello => "session hello, unchecked",
+        FileKind::Registry => "registry file",
+        FileKind::Invite => "invite",
+        FileKind::Revocation => "revocation certificate, unchecked",
+        _ => kind.info().description,
     }
 }
 
-impl fmt::Display for RegistryFacts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "url          {}", printable(&self.url))?;
-        writeln!(f, "identity     {}", self.identity)
-    }
+fn write_line(f: &mut fmt::Formatter<'_>, name: &str, value: impl fmt::Display) -> fmt::Result {
+    writeln!(f, "{name:12} {value}")
 }

@@ -1,16 +1,16 @@
-//! `swoosh kem decaps`
+//! `swoosh kem decaps`: the secret in a ciphertext.
 
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use swoosh_kem::{Ciphertext, Kind, SecretKey};
+use swoosh_os::input_name;
 
 use super::SchemeOptions;
-use crate::KEY_FILE_VARIABLE;
 use crate::commands::OutputOptions;
+use crate::environment::KEY_FILE_VARIABLE;
 use crate::error::{Error, Result};
-use crate::input::{self, Inputs};
-use crate::output::{Access, Format};
+use crate::input::Inputs;
+use crate::output::{Access, SecretFormat};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,8 +30,8 @@ pub(crate) struct Decaps {
     ciphertext: PathBuf,
 
     /// How to write the secret
-    #[arg(long, value_enum, default_value_t = Format::Hex)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = SecretFormat::Hex)]
+    format: SecretFormat,
 
     #[command(flatten)]
     output: OutputOptions,
@@ -44,14 +44,10 @@ impl Decaps {
     pub(super) fn run(self) -> Result<()> {
         let inputs = Inputs::declare([&self.key, &self.ciphertext])?;
         let mut output = self.output.open(Access::Secret, self.format.content(), &inputs)?;
-        let (scheme, path) = (&self.scheme, &self.ciphertext);
-        let key =
-            scheme.read(&self.key, Kind::SecretKey, SecretKey::from_raw, SecretKey::from_bytes, SecretKey::scheme)?;
-        let ciphertext =
-            scheme.read(path, Kind::Ciphertext, Ciphertext::from_raw, Ciphertext::from_bytes, Ciphertext::scheme)?;
-        let secret =
-            key.decapsulate(&ciphertext).map_err(|cause| Error::kem(input::name(path), Kind::Ciphertext, cause))?;
-        output.write(self.format.file(secret.as_bytes()))?;
-        output.commit()
+        let key = self.scheme.read_secret_key(&self.key)?;
+        let ciphertext = self.scheme.read_ciphertext(&self.ciphertext)?;
+        let secret = key.decapsulate(&ciphertext).map_err(|cause| Error::kem(&input_name(&self.ciphertext), cause))?;
+        output.write(self.format.encode_as_file(secret.as_bytes()))?;
+        Ok(output.commit()?)
     }
 }

@@ -1,12 +1,11 @@
-//! `swoosh kem encaps`
+//! `swoosh kem encaps`: a fresh secret, and its ciphertext.
 
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use swoosh_kem::{Kind, PublicKey};
 
 use super::SchemeOptions;
-use crate::commands::handover::HandoverOptions;
+use crate::commands::encapsulation::EncapsulationOptions;
 use crate::error::{Error, Result};
 use crate::input::Inputs;
 
@@ -25,7 +24,7 @@ pub(crate) struct Encaps {
     peer: PathBuf,
 
     #[command(flatten)]
-    handover: HandoverOptions,
+    outputs: EncapsulationOptions,
 
     #[command(flatten)]
     scheme: SchemeOptions,
@@ -33,21 +32,17 @@ pub(crate) struct Encaps {
 
 impl Encaps {
     pub(super) fn run(self) -> Result<()> {
-        let handover = self.handover.open(&Inputs::declare([&self.peer])?)?;
-        let peer = self.scheme.read(
-            &self.peer,
-            Kind::PublicKey,
-            PublicKey::from_raw,
-            PublicKey::from_bytes,
-            PublicKey::scheme,
-        )?;
-        let (ciphertext, secret) =
-            peer.encapsulate().map_err(|cause| Error::kem("cannot make a secret", Kind::Ciphertext, cause))?;
-        let file = match (self.scheme.raw, self.handover.armor) {
-            (true, _) => ciphertext.as_raw().into(),
-            (_, true) => ciphertext.to_pem().into_bytes(),
-            _ => ciphertext.to_cbor(),
+        let inputs = Inputs::declare([&self.peer])?;
+        let outputs = self.outputs.open(&inputs)?;
+        let peer = self.scheme.read_public_key(&self.peer)?;
+        let (ciphertext, secret) = peer.encapsulate().map_err(|cause| Error::kem("cannot make a secret", cause))?;
+        let file = if self.scheme.raw {
+            ciphertext.as_raw().into()
+        } else if self.outputs.armor {
+            ciphertext.to_pem().into_bytes()
+        } else {
+            ciphertext.to_cbor()
         };
-        handover.write(&file, secret.as_bytes())
+        outputs.write(&file, secret.as_bytes())
     }
 }

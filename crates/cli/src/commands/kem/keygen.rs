@@ -1,9 +1,9 @@
-//! `swoosh kem keygen`
+//! `swoosh kem keygen`: a KEM's key pair.
 
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use swoosh_kem::{Kind, Scheme};
+use swoosh_kem::Scheme;
 
 use crate::error::{Error, Result};
 use crate::input::Inputs;
@@ -43,14 +43,15 @@ impl Keygen {
     pub(super) fn run(self) -> Result<()> {
         let files = KeyFiles::open(&self.output, Content::armored_if(self.armor), self.force, &Inputs::none())?;
         if !files.secret.is_file() {
-            return Err(Error::Options("-o must name a file, so that the public key can go beside it"));
+            return Err(Error::usage("-o must name a file, so that the public key can go beside it"));
         }
-        let (secret, public) =
-            self.scheme.generate().map_err(|cause| Error::kem("cannot make a key", Kind::SecretKey, cause))?;
-        match (self.raw, self.armor) {
-            (true, _) => files.write(secret.as_raw(), public.as_raw()),
-            (_, true) => files.write(secret.to_pem().as_bytes(), public.to_pem().as_bytes()),
-            _ => files.write(&secret.to_cbor(), &public.to_cbor()),
+        let (secret, public) = self.scheme.generate().map_err(|cause| Error::kem("cannot make a key", cause))?;
+        if self.raw {
+            files.write(secret.as_raw(), public.as_raw())
+        } else if self.armor {
+            files.write(secret.to_pem().as_bytes(), public.to_pem().as_bytes())
+        } else {
+            files.write(&secret.to_cbor(), &public.to_cbor())
         }
     }
 }

@@ -1,11 +1,11 @@
-//! `swoosh kem list`
+//! `swoosh kem list`: the schemes and their sizes.
 
 use serde::Serialize;
 use swoosh_kem::{Kind, Scheme};
 
 use crate::error::Result;
 use crate::input::Inputs;
-use crate::output::Output;
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,8 +26,9 @@ pub(crate) struct List {
     json: bool,
 }
 
+/// A scheme, as `kem list` and `bench --all` describe it.
 #[derive(Serialize)]
-pub(crate) struct Description {
+pub(crate) struct SchemeInfo {
     pub(crate) name: &'static str,
     release: &'static str,
     family: &'static str,
@@ -38,7 +39,7 @@ pub(crate) struct Description {
     shared_secret_bytes: usize,
 }
 
-impl From<Scheme> for Description {
+impl From<Scheme> for SchemeInfo {
     fn from(scheme: Scheme) -> Self {
         Self {
             name: scheme.name(),
@@ -55,19 +56,31 @@ impl From<Scheme> for Description {
 
 impl List {
     pub(super) fn run(self) -> Result<()> {
-        let mut stdout = Output::stdout(&Inputs::none())?;
-        let schemes: Vec<_> = Scheme::ALL.iter().copied().map(Description::from).collect();
+        let mut stdout = output::stdout(&Inputs::none())?;
+        let schemes: Vec<_> = Scheme::ALL.iter().copied().map(SchemeInfo::from).collect();
         if self.json {
-            return stdout.write_json(&schemes);
+            stdout.write_json(&schemes)?;
+        } else {
+            stdout.write(table(&schemes) + FOOTNOTE)?;
         }
-        let mut table =
-            row([&"name", &"release", &"rests on", &"category", &"public key", &"ciphertext", &"shared key"]);
-        for it in &schemes {
-            let (public, ciphertext, secret) = (&it.public_key_bytes, &it.ciphertext_bytes, &it.shared_secret_bytes);
-            table += &row([&it.name, &it.release, &it.family, &it.claimed_category, public, ciphertext, secret]);
-        }
-        stdout.write(table + FOOTNOTE)
+        Ok(())
     }
+}
+
+fn table(schemes: &[SchemeInfo]) -> String {
+    let mut table = row([&"name", &"release", &"rests on", &"category", &"public key", &"ciphertext", &"shared key"]);
+    for scheme in schemes {
+        table += &row([
+            &scheme.name,
+            &scheme.release,
+            &scheme.family,
+            &scheme.claimed_category,
+            &scheme.public_key_bytes,
+            &scheme.ciphertext_bytes,
+            &scheme.shared_secret_bytes,
+        ]);
+    }
+    table
 }
 
 fn row([name, release, family, category, public, ciphertext, secret]: [&dyn std::fmt::Display; 7]) -> String {

@@ -1,17 +1,18 @@
-//! `swoosh session accept`
+//! `swoosh session accept`: the session keys of all the hellos for one offer.
 
-mod senders;
+mod batch;
 
 use std::path::{Path, PathBuf};
 
 use swoosh_kwaay::{CheckedHello, Error as SessionError, Hello, Identity};
+use swoosh_os::{STDOUT, WriteError, input_name};
 use zeroize::Zeroizing;
 
-use self::senders::BatchOptions;
+use self::batch::{Batch, BatchOptions};
 use crate::commands::KeyOption;
 use crate::error::{Error, Failures, Result};
-use crate::input::{self, Inputs};
-use crate::output::{Access, Content, Format, Output, Policy, Replace, STDOUT};
+use crate::input::Inputs;
+use crate::output::{self, Access, Content, Policy, Replace, SecretFormat};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,8 +31,8 @@ pub(crate) struct Accept {
     batch: BatchOptions,
 
     /// How to write the keys: hex or base64
-    #[arg(long, value_enum, default_value_t = Format::Hex, hide_possible_values = true)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = SecretFormat::Hex, hide_possible_values = true)]
+    format: SecretFormat,
 
     /// Where to write; - is standard output
     #[arg(short, long, value_name = "FILE", default_value = STDOUT)]
@@ -44,46 +45,58 @@ pub(crate) struct Accept {
 
 impl Accept {
     pub(super) fn run(self) -> Result<()> {
-        if matches!(self.format, Format::Raw) {
-            return Err(Error::Options("a line of text cannot hold --format raw"));
+        if matches!(self.format, SecretFormat::Raw) {
+            return Err(Error::usage("a line of text cannot hold --format raw"));
         }
         // Whatever can fail without the prekey comes first, because there is no second try.
-        let inputs = Inputs::declare(self.key.paths().chain(self.batch.inputs()?.iter().map(AsRef::as_ref)))?;
-        let prekeys = super::prekeys()?;
-        let key = self.key.load()?;
+        let batch_files = self.batch.inputs()?;
+        let inputs = Inputs::declare(self.key.paths().chain(batch_files.iter().map(PathBuf::as_path)))?;
+        let prekeys = super::prekey_store()?;
+        let secret = self.key.load()?;
         // The keys of an earlier batch cannot be made again.
         let replace = Replace::Nothing.unless_forced(self.force);
-        let mut output =
-            Output::open(&self.output, Policy { access: Access::Secret, content: Content::Text, replace }, &inputs)?;
-        let (paths, batch) =
-            self.batch.check(&key).map_err(|error| error.leaving("no offer is spent by this command"))?;
+        let policy = Policy { access: Access::Secret, content: Content::Text, replace };
+        let mut output = output::open(&self.output, policy, &inputs)?;
+        let Batch { paths, hellos } = self
+            .batch
+            .read_and_check(&secret)
+            .map_err(|error| error.with_outcome("no offer is spent by this command"))?;
 
-        let keys = prekeys.accept(&Identity::new(&key), &batch).map_err(|cause| name_hellos(cause, &paths, &batch))?;
-        let lost = |error: Error| error.leaving("the offer is spent, so its senders must start again");
+        let accepted = prekeys.accept(&Identity::new(&secret), &hellos);
+        let session_keys = accepted.map_err(|cause| batch_error(cause, &paths, &hellos))?;
         let mut failures = Failures::default();
-        for ((path, checked), key) in paths.iter().zip(&batch).zip(&keys) {
-            let Some(key) = key else {
-                failures.report(&Error::VoidHello { name: input::name(path), id: checked.hello().sender().clone() });
+        for ((path, checked), session_key) in paths.iter().zip(&hellos).zip(&session_keys) {
+            let sender = checked.hello().sender();
+            let Some(session_key) = session_key else {
+                let message = format!("{} is not signed by {sender}, so it gives no key", input_name(path));
+                let hint = "the offer is spent; that sender must start again from a new one";
+                failures.report(&Error::refused(message).with_hint(hint));
                 continue;
             };
-            let line = [checked.hello().sender().as_str().as_bytes(), b" ", &self.format.file(key.as_bytes())].concat();
-            output.write(Zeroizing::new(line)).map_err(lost)?;
+            let encoded_key = self.format.encode_as_file(session_key.as_bytes());
+            let line = Zeroizing::new([sender.as_str().as_bytes(), b" ", &encoded_key].concat());
+            output.write(line).map_err(keys_lost)?;
         }
-        if keys.iter().any(Option::is_some) {
-            output.commit().map_err(lost)?;
+        if session_keys.iter().any(Option::is_some) {
+            output.commit().map_err(keys_lost)?;
         }
-        failures.close(batch.len())
+        failures.into_result(hellos.len())
     }
 }
 
-/// Points to the files behind a fault that anyone can see in them.
-fn name_hellos(cause: SessionError, paths: &[&Path], batch: &[CheckedHello]) -> Error {
+/// Translates a failure to write the session keys, which cannot be made again.
+fn keys_lost(cause: WriteError) -> Error {
+    Error::from(cause).with_outcome("the offer is spent, so its senders must start again")
+}
+
+/// Translates the refusal of a batch. It names the files at fault, where anyone could see the fault in them.
+fn batch_error(cause: SessionError, paths: &[&Path], hellos: &[CheckedHello]) -> Error {
     let is_at_fault = |hello: &Hello| match &cause {
         SessionError::DuplicateSender(id) => hello.sender() == id,
-        SessionError::OtherOffer => hello.offer() != batch[0].hello().offer(),
+        SessionError::OtherOffer => hello.offer() != hellos[0].hello().offer(),
         _ => false,
     };
-    let at_fault = paths.iter().zip(batch).filter(|(_, checked)| is_at_fault(checked.hello()));
-    let names: Vec<_> = at_fault.map(|(path, _)| input::name(path)).collect();
-    if names.is_empty() { cause.into() } else { Error::session(names.join(", "), cause) }
+    let at_fault = paths.iter().zip(hellos).filter(|(_, checked)| is_at_fault(checked.hello()));
+    let names: Vec<_> = at_fault.map(|(path, _)| input_name(path)).collect();
+    if names.is_empty() { cause.into() } else { Error::session(&names.join(", "), cause) }
 }

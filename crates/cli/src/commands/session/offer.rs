@@ -1,10 +1,11 @@
-//! `swoosh session offer`
+//! `swoosh session offer`: a signed prekey to publish.
 
 use swoosh_kwaay::Identity;
 use swoosh_os::{Unfinished, uninterrupted};
 
 use crate::commands::{KeyOption, OutputOptions};
-use crate::error::{Result, note};
+use crate::diagnostics::note;
+use crate::error::Result;
 use crate::input::Inputs;
 use crate::output::{Access, Content};
 
@@ -30,19 +31,21 @@ pub(crate) struct Offer {
 
 impl Offer {
     pub(super) fn run(self) -> Result<()> {
-        let (inputs, prekeys) = (Inputs::declare(self.key.paths())?, super::prekeys()?);
+        let inputs = Inputs::declare(self.key.paths())?;
+        let prekeys = super::prekey_store()?;
         let key = self.key.load()?;
         let mut output = self.output.open(Access::Public, Content::armored_if(self.armor), &inputs)?;
         let (offer, prekey) = Identity::new(&key).offer()?;
-        // The secret comes first, so that no offer is ever without one. It goes again unless the offer is written.
+
+        // The secret is stored first, so that no offer is ever without one. It is removed unless the offer is written.
         let offer_id = offer.id();
         let store = prekeys.clone();
-        let secret = Unfinished::new(move || drop(store.withdraw(offer_id)));
+        let stored_secret = Unfinished::new(move || drop(store.withdraw(offer_id)));
         uninterrupted(|| prekeys.keep(prekey))?;
         output.write(if self.armor { offer.to_pem().into_bytes() } else { offer.to_cbor() })?;
         uninterrupted(|| -> Result<()> {
             output.commit()?;
-            secret.finish();
+            stored_secret.finish();
             Ok(())
         })?;
         note("the offer's secret stays in the state directory until `session accept` or `session withdraw`");

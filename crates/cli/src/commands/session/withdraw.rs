@@ -1,11 +1,12 @@
-//! `swoosh session withdraw`
+//! `swoosh session withdraw`: destroying the secrets of offers.
 
 use std::path::PathBuf;
 
 use clap::{ArgGroup, ValueHint};
+use swoosh_os::input_name;
 
-use crate::error::{Error, Result, note};
-use crate::input;
+use crate::diagnostics::note;
+use crate::error::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,13 +28,14 @@ pub(crate) struct Withdraw {
 
 impl Withdraw {
     pub(super) fn run(self) -> Result<()> {
-        let prekeys = super::prekeys()?;
+        let prekeys = super::prekey_store()?;
         if let Some(path) = &self.offer {
             let offer = super::read_offer(path)?.id();
-            prekeys.withdraw(offer).map_err(|cause| Error::session(input::name(path), cause))?;
+            prekeys.withdraw(offer).map_err(|cause| Error::session(&input_name(path), cause))?;
             note(&format!("destroyed the secret of the offer {offer}; stop publishing it"));
         } else {
-            note(&format!("secrets of offers destroyed: {}", prekeys.withdraw_all()?));
+            let count = prekeys.withdraw_all()?;
+            note(&format!("secrets of offers destroyed: {count}"));
         }
         Ok(())
     }

@@ -5,22 +5,23 @@ use zeroize::Zeroizing;
 
 use super::Content;
 
+/// The value of `--format`.
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum SecretFormat {
     Hex,
     Base64,
     Raw,
 }
 
-impl Format {
+impl SecretFormat {
     pub(crate) fn content(self) -> Content {
         match self {
             Self::Hex | Self::Base64 => Content::Text,
-            Self::Raw => Content::Binary { text_option: "--format hex" },
+            Self::Raw => Content::Binary { alternative: "--format hex" },
         }
     }
 
-    /// Both encoders run in constant time.
+    /// Encodes `key`. Both encoders run in constant time.
     pub(crate) fn encode(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
         Zeroizing::new(match self {
             Self::Hex => swoosh_base::hex::encode(key).into_bytes(),
@@ -29,8 +30,8 @@ impl Format {
         })
     }
 
-    /// The key by itself, as a line if it is text.
-    pub(crate) fn file(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
+    /// Encodes `key` as the whole of a file, which ends with a newline if it is text.
+    pub(crate) fn encode_as_file(self, key: &[u8]) -> Zeroizing<Vec<u8>> {
         let end: &[u8] = if matches!(self, Self::Raw) { b"" } else { b"\n" };
         Zeroizing::new([&self.encode(key), end].concat())
     }

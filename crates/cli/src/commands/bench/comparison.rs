@@ -10,13 +10,14 @@ use swoosh_kem::Scheme;
 use swoosh_kwaay::internal::{Receiver, Sender};
 use swoosh_kwaay::{Hello, Identity, Offer};
 
-use super::Fastest;
+use super::FastestTimes;
 use super::operations::Timed;
-use crate::commands::kem::list::Description;
+use crate::commands::kem::list::SchemeInfo;
 
+/// The sizes and times of every KEM and of K-Waay, beside the sizes of Swoosh keys.
 #[derive(Serialize)]
-pub(super) struct Others {
-    /// The file of a default key, with its proof.
+pub(super) struct Comparison {
+    /// The size of a default key's file, with its proof.
     swoosh_public_key_bytes: usize,
     /// The same for `ring-8k-x25519`.
     ring_public_key_bytes: usize,
@@ -24,27 +25,29 @@ pub(super) struct Others {
     kwaay: Kwaay,
 }
 
+/// One KEM's sizes and times.
 #[derive(Serialize)]
 struct Kem {
     #[serde(flatten)]
-    scheme: Description,
-    microseconds: Fastest,
+    scheme: SchemeInfo,
+    microseconds: FastestTimes,
     #[serde(skip)]
     operations: [(&'static str, Timed); 3],
 }
 
+/// K-Waay's sizes and times.
 #[derive(Serialize)]
 struct Kwaay {
     offer_bytes: usize,
     hello_bytes: usize,
-    microseconds: Fastest,
+    microseconds: FastestTimes,
     #[serde(skip)]
     operations: [(&'static str, Timed); 3],
 }
 
 type Party = (SecretKey, PublicKey);
 
-impl Others {
+impl Comparison {
     pub(super) fn new() -> Self {
         let party = |id: &str, suite| {
             KeySpec::new(id.parse().expect("a valid id")).with_suite(suite).generate().expect(RANDOMNESS)
@@ -60,15 +63,18 @@ impl Others {
         }
     }
 
+    /// Gives each operation one turn.
     pub(super) fn take_turns(&mut self) {
         let kems = self.kems.iter_mut().map(|kem| (&mut kem.microseconds, &kem.operations));
         for (fastest, operations) in kems.chain([(&mut self.kwaay.microseconds, &self.kwaay.operations)]) {
-            operations.iter().for_each(|(name, operation)| fastest.take_turn(name, operation));
+            for (name, operation) in operations {
+                fastest.take_turn(name, operation);
+            }
         }
     }
 
     /// Writes the comparison. `suites` holds the times of each suite, by its name.
-    pub(super) fn write(&self, f: &mut fmt::Formatter<'_>, suites: &BTreeMap<&str, Fastest>) -> fmt::Result {
+    pub(super) fn write(&self, f: &mut fmt::Formatter<'_>, suites: &BTreeMap<&str, FastestTimes>) -> fmt::Result {
         writeln!(f, "\nSide by side, in bytes and µs. A KEM's operations start from its bare bytes.")?;
         writeln!(
             f,
@@ -93,7 +99,10 @@ impl Others {
 
         let Kwaay { offer_bytes, hello_bytes, microseconds, operations } = &self.kwaay;
         writeln!(f, "\nK-Waay, with an offer of {offer_bytes} bytes and a hello of {hello_bytes}:")?;
-        operations.iter().try_for_each(|(name, _)| writeln!(f, "{name:26} {:10.1} µs", microseconds.0[name]))
+        for (name, _) in operations {
+            writeln!(f, "{name:26} {:10.1} µs", microseconds.0[name])?;
+        }
+        Ok(())
     }
 }
 
@@ -108,7 +117,7 @@ impl Kem {
             ("encaps", Box::new(move || drop(black_box(public.encapsulate().expect(RANDOMNESS))))),
             ("decaps", Box::new(move || drop(black_box(secret.decapsulate(&ciphertext).expect("one scheme"))))),
         ];
-        Self { scheme: scheme.into(), microseconds: Fastest::default(), operations }
+        Self { scheme: scheme.into(), microseconds: FastestTimes::default(), operations }
     }
 }
 
@@ -120,12 +129,13 @@ impl Kwaay {
             ("frodokex_sender_keygen", Box::new(|| drop(black_box(Sender::new(black_box(&[2; 32])))))),
             ("whole_session", Box::new(move || drop(black_box(session(&alice, &bob))))),
         ];
-        let (offer_bytes, hello_bytes) = (offer.to_cbor().len(), hello.to_cbor().len());
-        Self { offer_bytes, hello_bytes, microseconds: Fastest::default(), operations }
+        let offer_bytes = offer.to_cbor().len();
+        let hello_bytes = hello.to_cbor().len();
+        Self { offer_bytes, hello_bytes, microseconds: FastestTimes::default(), operations }
     }
 }
 
-/// Offer, start and accept, with both certificates made and verified.
+/// Runs a whole session: offer, start and accept, with both certificates made and verified.
 fn session((alice, alice_public): &Party, (bob, bob_public): &Party) -> (Offer, Hello) {
     let bob = Identity::new(bob);
     let (offer, prekey) = bob.offer().expect(RANDOMNESS);

@@ -1,10 +1,15 @@
-//! What kind of file some bytes are.
+//! The kinds of file, and what users are told about each. [`FileKind::of`] finds the kind of some bytes.
+//!
+//! To add a kind, give it a variant and an arm in [`FileKind::info`]. If it names its own type, list it in
+//! `SELF_NAMING`; if not, teach `detect` to recognise it. If it holds a key or a secret, list it in `traces` too.
 
-use std::path::Path;
+mod detect;
+mod traces;
 
-use swoosh_base::container::{is_binary, type_name};
-use swoosh_base::pem;
-use swoosh_registry::{Invite, Registry, archive};
+use serde::{Serialize, Serializer};
+
+pub(crate) use self::detect::is_swoosh_label;
+pub(crate) use self::traces::{contains_key, contains_secret_file, has_hex_secret};
 
 /// Every kind of file that the two programs write and that can be recognised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +39,7 @@ pub(crate) enum FileKind {
 }
 
 /// What users are told about a kind.
-pub(crate) struct Facts {
+pub(crate) struct KindInfo {
     /// Its `type` in JSON, and in the file itself if it has that field.
     pub(crate) type_name: &'static str,
     /// What it is, with its article.
@@ -58,44 +63,28 @@ impl FileKind {
         Self::SessionPrekey,
     ];
 
-    /// The kind that `start` claims to be. It is the whole file, or its first few megabytes, and may well be damaged.
-    pub(crate) fn of(start: &[u8]) -> Option<Self> {
-        if is_binary(start) {
-            Self::named(&type_name(start)?)
-        } else if start.starts_with(swoosh_envelope::MAGIC) {
-            Some(Self::Encrypted)
-        } else if let Some(after_magic) = start.strip_prefix(archive::MAGIC) {
-            // After the version comes the kind of the first record, and only a backup has settings.
-            let has_settings = after_magic.get(1) == Some(&(archive::Kind::Setting as u8));
-            Some(if has_settings { Self::Backup } else { Self::ExportedLog })
-        } else if start.starts_with(b"SQLite format 3\0") {
-            swoosh_base::text::decode(start)
-                .contains("CREATE TABLE keys (fingerprint BLOB")
-                .then_some(Self::ClientState)
-        } else {
-            Self::of_text(start)
-        }
+    /// Whether a file of this kind names its type, in a field or as its PEM label.
+    pub(crate) fn names_its_type(self) -> bool {
+        Self::SELF_NAMING.contains(&self)
     }
 
-    /// The kind of a file that says nothing of itself, from where it lies.
-    pub(crate) fn at(path: &Path) -> Option<Self> {
-        let path = path.canonicalize().ok()?;
-        if path.extension().is_some_and(|ending| ending == "lock") && path.with_file_name("state.sqlite").exists() {
-            return Some(Self::ClientState);
-        }
-        let is_daemons_own = |part: &Path| {
-            (part.ends_with("store") || part.ends_with("clock.toml")) && part.with_file_name("pkid.toml").exists()
-        };
-        path.ancestors().any(is_daemons_own).then_some(Self::StorePart)
+    /// Whether it is a Swoosh key, public or secret. A KEM's keys are not.
+    pub(crate) fn is_swoosh_key(self) -> bool {
+        matches!(self, Self::PublicKey | Self::SecretKey | Self::SealedKey)
     }
 
-    /// The kind with this `type` field, or this PEM label, which is the type in capitals.
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        let name = name.to_ascii_lowercase().replace(' ', "-");
-        Self::SELF_NAMING.into_iter().find(|kind| kind.facts().type_name == name)
+    /// Whether it is a kind that is easily mistaken for a key, and that other tools write too.
+    pub(crate) fn is_generic(self) -> bool {
+        matches!(self, Self::Certificate | Self::TlsKey | Self::HexValue)
     }
 
-    pub(crate) fn facts(self) -> Facts {
+    /// Returns the PEM label of a kind that names its type: the type in capitals, with blanks for hyphens.
+    fn pem_label(self) -> String {
+        self.info().type_name.to_ascii_uppercase().replace('-', " ")
+    }
+
+    /// Returns what users are told about this kind.
+    pub(crate) const fn info(self) -> KindInfo {
         const OWN_KEY: &str = "it goes with --key, in any command but `kem`; never share it";
         let (type_name, description, advice) = match self {
             Self::PublicKey => {
@@ -153,30 +142,22 @@ impl FileKind {
                 ("swoosh-store-part", "a part of a registry's store", "`swoosh-pkid check` checks the whole store")
             }
         };
-        Facts { type_name, description, advice }
+        KindInfo { type_name, description, advice }
     }
+}
 
-    fn of_text(bytes: &[u8]) -> Option<Self> {
-        let label = pem::Reader::new(bytes).next_block().ok().flatten().map(str::to_owned);
-        if let Some(kind) = label.as_deref().and_then(Self::named) {
-            return Some(kind);
+impl From<swoosh_kem::Kind> for FileKind {
+    fn from(kind: swoosh_kem::Kind) -> Self {
+        match kind {
+            swoosh_kem::Kind::SecretKey => Self::KemSecretKey,
+            swoosh_kem::Kind::PublicKey => Self::KemPublicKey,
+            swoosh_kem::Kind::Ciphertext => Self::KemCiphertext,
         }
-        // A registry file and an invite hold a certificate, so they are looked for first.
-        let text = swoosh_base::text::decode(bytes);
-        let sets = |name: &str| text.lines().filter_map(|line| line.split_once('=')).any(|(key, _)| key.trim() == name);
-        let value = text.trim();
-        match label.as_deref() {
-            _ if Invite::from_bytes(bytes).is_ok() => Some(Self::Invite),
-            _ if Registry::from_bytes(bytes).is_ok() => Some(Self::Registry),
-            // A damaged one must not pass for a mere certificate.
-            _ if text.contains("log_key") => Some(if text.contains("token") { Self::Invite } else { Self::Registry }),
-            _ if sets("version") && sets("listen") => Some(Self::DaemonSettings),
-            Some("CERTIFICATE") => Some(Self::Certificate),
-            Some("PRIVATE KEY") => Some(Self::TlsKey),
-            _ if value.contains("\"swoosh-revocation\"") => Some(Self::Revocation),
-            _ if value.starts_with("postgres://") || value.starts_with("postgresql://") => Some(Self::DatabaseUrl),
-            _ if value.len() >= 32 && value.bytes().all(|byte| byte.is_ascii_hexdigit()) => Some(Self::HexValue),
-            _ => None,
-        }
+    }
+}
+
+impl Serialize for FileKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.info().type_name)
     }
 }
