@@ -11,6 +11,7 @@ pub use crate::error::newer_key_format;
 /// How every archive starts, whatever its version.
 pub const MAGIC: &[u8; 15] = b"swoosh-archive\0";
 const VERSION: u8 = 1;
+/// The tag that ends the records, in the place of a [`Kind`].
 const END: u8 = 0;
 const MAX_RECORD_LEN: usize = swoosh_core::MAX_FILE_LEN;
 
@@ -45,7 +46,7 @@ pub enum Fault {
     Damaged,
 }
 
-/// Writes records as they come. Without [`finish`](Self::finish), the result reads as cut short.
+/// A writer of an archive, one record at a time. Without [`finish`](Self::finish), the result reads as cut short.
 pub struct Writer<W> {
     output: W,
     digest: Context,
@@ -55,34 +56,39 @@ impl<W: Write> Writer<W> {
     /// Writes the magic and the version.
     pub fn new(output: W) -> io::Result<Self> {
         let mut writer = Self { output, digest: Context::new(&SHA256) };
-        writer.put(&[MAGIC, &[VERSION]])?;
+        writer.write_and_hash(&[MAGIC, &[VERSION]])?;
         Ok(writer)
     }
 
     /// Writes one record.
     pub fn add(&mut self, kind: Kind, bytes: &[u8]) -> io::Result<()> {
-        self.put(&[&[kind as u8], &(bytes.len() as u32).to_le_bytes(), bytes])
+        self.write_and_hash(&[&[kind as u8], &(bytes.len() as u32).to_le_bytes(), bytes])
     }
 
     /// Ends the archive with the hash of all of it.
     pub fn finish(mut self) -> io::Result<()> {
-        self.put(&[&[END]])?;
+        self.write_and_hash(&[&[END]])?;
         self.output.write_all(self.digest.finish().as_ref())?;
         self.output.flush()
     }
 
-    fn put(&mut self, parts: &[&[u8]]) -> io::Result<()> {
-        parts.iter().inspect(|part| self.digest.update(part)).try_for_each(|part| self.output.write_all(part))
+    fn write_and_hash(&mut self, parts: &[&[u8]]) -> io::Result<()> {
+        for part in parts {
+            self.digest.update(part);
+            self.output.write_all(part)?;
+        }
+        Ok(())
     }
 }
 
 /// A record's kind and content, which may be secret.
 pub type Record = (Kind, Zeroizing<Vec<u8>>);
 
-/// Reads one record at a time.
+/// A reader of an archive, one record at a time.
 pub struct Reader<R> {
     input: R,
     digest: Context,
+    /// The kind of the last record, which no later one may precede in the order of kinds.
     last: Kind,
 }
 
@@ -90,43 +96,54 @@ impl<R: Read> Reader<R> {
     /// Reads the magic and the version.
     pub fn new(input: R) -> Result<Self, Fault> {
         let mut reader = Self { input, digest: Context::new(&SHA256), last: Kind::Setting };
-        match reader.array() {
+        match reader.read_array() {
             Ok(magic) if magic == *MAGIC => {}
             Err(Fault::Io(cause)) => return Err(Fault::Io(cause)),
             _ => return Err(Fault::NotAnArchive),
         }
-        match reader.array()? {
+        match reader.read_array()? {
             [VERSION] => Ok(reader),
             [other] => Err(Fault::Version(other)),
         }
     }
 
-    /// The next record, or `None` at an end that shows all before it to be whole.
+    /// Reads the next record. It returns `None` at the end, once the archive's hash has been checked.
     pub fn record(&mut self) -> Result<Option<Record>, Fault> {
-        let [tag] = self.array()?;
+        let [tag] = self.read_array()?;
         if tag == END {
-            let expected = self.digest.clone().finish();
-            let is_whole =
-                self.array::<32>()? == expected.as_ref() && matches!(self.array::<1>(), Err(Fault::CutShort));
-            return if is_whole { Ok(None) } else { Err(Fault::Damaged) };
+            self.check_end()?;
+            return Ok(None);
         }
         let kinds = [Kind::Setting, Kind::Checkpoint, Kind::Entry, Kind::Key, Kind::Signature];
         self.last = kinds.into_iter().find(|&kind| kind as u8 == tag && kind >= self.last).ok_or(Fault::Damaged)?;
-        let len = u32::from_le_bytes(self.array()?) as usize;
+        let len = u32::from_le_bytes(self.read_array()?) as usize;
         if len > MAX_RECORD_LEN {
             return Err(Fault::Damaged);
         }
         let mut bytes = Zeroizing::new(vec![0; len]);
-        self.fill(&mut bytes)?;
+        self.read_and_hash(&mut bytes)?;
         Ok(Some((self.last, bytes)))
     }
 
-    fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
-        let mut bytes = [0; N];
-        self.fill(&mut bytes).map(|()| bytes)
+    /// Checks that the hash of all that was read comes next, and that nothing follows it.
+    fn check_end(&mut self) -> Result<(), Fault> {
+        let expected = self.digest.clone().finish();
+        if self.read_array::<32>()? != expected.as_ref() {
+            return Err(Fault::Damaged);
+        }
+        match self.read_array::<1>() {
+            Err(Fault::CutShort) => Ok(()),
+            _ => Err(Fault::Damaged),
+        }
     }
 
-    fn fill(&mut self, bytes: &mut [u8]) -> Result<(), Fault> {
+    fn read_array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+        let mut bytes = [0; N];
+        self.read_and_hash(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn read_and_hash(&mut self, bytes: &mut [u8]) -> Result<(), Fault> {
         let classify = |cause: io::Error| {
             if cause.kind() == io::ErrorKind::UnexpectedEof { Fault::CutShort } else { Fault::Io(cause) }
         };
@@ -144,9 +161,12 @@ fn every_cut_flip_or_extension_is_noticed() {
             .map(|record| record.map(|(kind, bytes)| (kind, bytes.to_vec())))
             .collect()
     }
-    let (records, mut bytes) = (vec![(Kind::Checkpoint, b"head".to_vec()), (Kind::Entry, Vec::new())], Vec::new());
+    let records = vec![(Kind::Checkpoint, b"head".to_vec()), (Kind::Entry, Vec::new())];
+    let mut bytes = Vec::new();
     let mut writer = Writer::new(&mut bytes).unwrap();
-    records.iter().for_each(|(kind, bytes)| writer.add(*kind, bytes).unwrap());
+    for (kind, content) in &records {
+        writer.add(*kind, content).unwrap();
+    }
     writer.finish().unwrap();
 
     assert_eq!(read(&bytes).unwrap(), records);

@@ -1,10 +1,15 @@
 //! What can go wrong with a registry. Texts that came from a registry or a file are not escaped.
 
+mod lie;
+
 use swoosh_core::{Fingerprint, Id, Malformed};
 
-use crate::log::Violation;
+pub use self::lie::{Lie, Violation};
 
 /// Any failure of this crate. No message quotes a token.
+///
+/// Each message includes that of its cause. [`source`](std::error::Error::source) gives the cause itself, where there is
+/// one to inspect.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields mean")]
@@ -17,15 +22,17 @@ pub enum Error {
     Key(#[from] swoosh_core::Error),
     /// The client's own state is damaged, is from a newer release, or cannot be read.
     #[error("the local state cannot be used: {0}")]
-    State(Box<dyn std::error::Error + Send + Sync>),
+    State(#[source] Box<dyn std::error::Error + Send + Sync>),
     /// The state's directory takes no changes. [`Client::ephemeral`](crate::Client::ephemeral) can still read it.
     #[error("the local state cannot be written: {0}")]
-    Unwritable(std::io::Error),
-    /// Trying later may help.
+    Unwritable(#[source] std::io::Error),
+    /// Another process holds the lock on the state. Trying later may help.
     #[error("another process kept the local state locked until the timeout")]
     Busy,
 
-    /// Trying later may help: no connection, no answer in time, status 429 or 5xx, or an answer that is not the registry's.
+    /// The registry gave no usable answer. Trying later may help.
+    ///
+    /// The causes are no connection, no answer in time, status 429 or 5xx, or an answer that is not the registry's.
     #[error("the registry is not available: {0}")]
     Unavailable(String),
     /// The server's certificate is not acceptable.
@@ -40,12 +47,12 @@ pub enum Error {
     /// An entry has an unknown action or authority. Other ids are not affected.
     #[error("entry {index} of the log does something to {id} that this release does not know, so upgrade swoosh")]
     NewerEntry { id: Id, index: u64 },
-    /// An entry may concern any id, so none can be looked up.
+    /// An entry has an unknown format. It may concern any id, so none can be looked up.
     #[error("entry {index} of the log has a format that this release does not know, so upgrade swoosh")]
     NewerLog { index: u64 },
     /// A key has an unknown suite or version, so not even its fingerprint can be checked.
     #[error("{0}, so upgrade swoosh")]
-    NewerKey(Malformed),
+    NewerKey(#[source] Malformed),
 
     #[error("the registry has no id {0}")]
     NoSuchId(Id),
@@ -55,7 +62,8 @@ pub enum Error {
     NotTheirs { id: Id, fingerprint: Fingerprint },
     #[error("the key of {id} has the fingerprint {found}, not {expected}")]
     WrongFingerprint { id: Id, found: Fingerprint, expected: Fingerprint },
-    /// It must be confirmed by its fingerprint, which the caller should get from its owner.
+    /// A peer's key was replaced by invite or by the operator. The caller must confirm the new one by its fingerprint,
+    /// which should come from its owner.
     #[error("the key of {id} was replaced by {fingerprint} without a signature by the key that you used before")]
     Replaced { id: Id, fingerprint: Fingerprint },
     #[error("the registry's key for your id {id} is {current}, which is not your key {own}")]
@@ -76,7 +84,7 @@ pub enum StateFault {
     NoLog,
 }
 
-/// What a key file has that a newer release may know, if that is why reading it failed with `cause`.
+/// Returns the unknown suite or version of a key file, if that is why reading it failed with `cause`.
 pub fn newer_key_format(cause: &swoosh_core::Error) -> Option<Malformed> {
     match cause {
         swoosh_core::Error::Malformed(fault @ (Malformed::UnknownSuite(_) | Malformed::UnknownVersion(_))) => {
@@ -84,27 +92,4 @@ pub fn newer_key_format(cause: &swoosh_core::Error) -> Option<Malformed> {
         }
         _ => None,
     }
-}
-
-/// How a registry contradicted its log, its earlier answers or the protocol.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its variant means")]
-pub enum Lie {
-    #[error("the head of the log is not signed by this registry for this request: it is forged or replayed")]
-    Signature,
-    #[error("the log had {before} entries and now has {now}: it was rolled back")]
-    Shrank { before: u64, now: u64 },
-    #[error("the log does not hash to its signed head: it has forked, or an entry was changed or hidden")]
-    Forked,
-    #[error("entry {index} of the log breaks its rules: {violation}")]
-    Rule { index: u64, violation: Violation },
-    #[error("the registry did not serve the key {0} that its log names, but another")]
-    SwappedKey(Fingerprint),
-    #[error("the registry acknowledged a change that is not in its log")]
-    Unrecorded,
-    #[error("the signed head is of a log that is larger than the protocol allows")]
-    Oversized,
-    #[error("the registry's reply does not follow the protocol")]
-    Garbled,
 }

@@ -22,17 +22,17 @@ mod client;
 mod encoding;
 mod error;
 mod files;
+mod hash;
 pub mod log;
-mod pasted;
 #[doc(hidden)]
 pub mod tls_failure;
 mod token;
 pub mod wire;
 
 pub use client::{Admin, Change, Client, Directory};
-pub use encoding::Hash;
 #[doc(hidden)]
 pub use error::StateFault;
 pub use error::{Error, Lie};
 pub use files::{Invite, MAX_FILE_LEN, Registry, Revocation};
+pub use hash::Hash;
 pub use token::Token;

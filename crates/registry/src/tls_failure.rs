@@ -30,7 +30,7 @@ pub fn describe(error: &rustls::Error) -> String {
     }
 }
 
-/// The TLS failure behind `error`, if there is one among its causes.
+/// Finds the TLS failure behind `error`, if there is one among its causes.
 pub fn find<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> {
     if let Some(failure) = error.downcast_ref() {
         return Some(failure);
@@ -42,7 +42,7 @@ pub fn find<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> {
     }
 }
 
-/// What is wrong with a certificate, as the rest of a sentence about it.
+/// Says what is wrong with a certificate, as the rest of a sentence about it.
 fn describe_certificate(fault: &CertificateError) -> String {
     use CertificateError::*;
 

@@ -10,20 +10,21 @@ use zeroize::Zeroizing;
 
 use crate::{Error, Hash};
 
-/// 32 secret random bytes, written as 64 hex digits. It is wiped on drop, and only serializing or
-/// [`expose`](Self::expose) shows it.
+/// A bearer token: 32 secret random bytes, written as 64 hex digits.
+///
+/// It is wiped on drop, and only serializing or [`expose`](Self::expose) shows it.
 #[derive(Clone)]
 pub struct Token(Zeroizing<[u8; 32]>);
 
 impl Token {
-    /// A new token.
+    /// Makes a new token from the system's randomness.
     pub fn random() -> Result<Self, Error> {
         let mut token = Self(Zeroizing::default());
         fill_random(&mut *token.0).map_err(|_| swoosh_core::Error::Randomness)?;
         Ok(token)
     }
 
-    /// What a registry stores in its place. The token has 256 bits of entropy, so a fast hash is enough.
+    /// Returns the hash that a registry stores in its place. A token has 256 bits of entropy, so a fast hash is enough.
     pub fn hash(&self) -> Hash {
         Hash::of(&*self.0)
     }
@@ -33,7 +34,7 @@ impl Token {
         self.hash().0.ct_eq(&stored.0).into()
     }
 
-    /// The text that follows `Bearer`.
+    /// Returns the hex digits, as they follow `Bearer` in a request.
     pub fn expose(&self) -> Zeroizing<String> {
         Zeroizing::new(hex::encode(&*self.0))
     }

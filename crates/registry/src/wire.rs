@@ -25,7 +25,7 @@ macro_rules! bodies {
         }
 
         impl $name {
-            /// From its fields, in order.
+            /// Makes the body from its fields, in order.
             pub fn new($($field: $type),*) -> Self {
                 Self { $($field),* }
             }
@@ -47,7 +47,7 @@ pub struct LogPage {
 }
 
 impl LogPage {
-    /// The page of these entries, with their leaves.
+    /// Makes the page of these entries, with their leaves.
     pub fn new(start: u64, entries: Vec<Entry>) -> Self {
         let leaves = entries.iter().map(Entry::to_bytes).collect();
         Self { start, entries, leaves }
@@ -65,7 +65,7 @@ bodies! {
 
     /// The answer to `GET /v1/keys?after=ID&count=N`. It is not signed: the client lists its copy of the log instead.
     MemberPage {
-        /// In the order of their ids.
+        /// The members, in the order of their ids.
         keys: Vec<Member>,
         /// The value of `after` for the next page, if there is one.
         next: Option<Id>,
@@ -75,9 +75,9 @@ bodies! {
     Member {
         /// The id.
         id: Id,
-        /// Its latest key.
+        /// The fingerprint of its latest key.
         fingerprint: Fingerprint,
-        /// Current or revoked.
+        /// The state of that key: current or revoked.
         state: KeyState,
     }
 
@@ -93,7 +93,7 @@ bodies! {
 
     /// The body of `POST /v1/invites`, for the admin.
     InviteRequest {
-        /// One invite is made for each, or none at all.
+        /// The ids to invite. One invite is made for each, or none at all.
         ids: Vec<Id>,
         /// How long they stay valid.
         ttl_seconds: u64,
@@ -104,7 +104,7 @@ bodies! {
 
     /// The answer to an [`InviteRequest`].
     InviteGrant {
-        /// One for each id, in order.
+        /// A token for each id, in order.
         tokens: Vec<Token>,
     }
 
@@ -120,13 +120,14 @@ bodies! {
 }
 
 impl Rotation {
-    /// The request by which `old` hands its id to `new`, in the registry with this identity only.
+    /// Signs the request by which `old` hands its id to `new`, in the registry with this identity only.
     pub fn signed(identity: Hash, old: &SecretKey, new: &PublicKey) -> Result<Self, Error> {
-        Ok(Self::new(new.to_cbor(), old.sign(&rotation_message(identity, new.fingerprint()))?))
+        let signature = old.sign(&rotation_message(identity, new.fingerprint()))?;
+        Ok(Self::new(new.to_cbor(), signature))
     }
 }
 
-/// `"rotate" ‖ 0 ‖ registry identity ‖ new fingerprint`.
+/// Returns the message that the old key signs in a rotation: `"rotate" ‖ 0 ‖ registry identity ‖ new fingerprint`.
 pub fn rotation_message(identity: Hash, new: Fingerprint) -> Vec<u8> {
     [&b"rotate\0"[..], &identity.0, new.as_bytes()].concat()
 }

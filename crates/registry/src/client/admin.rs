@@ -1,17 +1,17 @@
 //! What the operator asks of a running daemon.
 
+use std::fmt;
 use std::time::Duration;
 
 use swoosh_core::Id;
 use ureq::http::Method;
 use zeroize::Zeroizing;
 
-use super::naming_id;
-use super::transport::Transport;
+use super::transport::{Transport, not_found_as_no_such_id};
 use crate::wire::{InviteGrant, InviteRequest};
 use crate::{Error, Invite, Registry, Token};
 
-/// A connection with the admin's token.
+/// A client for the registry's operator, which sends the admin's token.
 pub struct Admin {
     registry: Registry,
     transport: Transport,
@@ -19,7 +19,7 @@ pub struct Admin {
 }
 
 impl Admin {
-    /// Sends nothing yet.
+    /// Makes the client. It sends nothing yet.
     pub fn new(registry: Registry, token: Token) -> Self {
         Self { transport: Transport::new(&registry), registry, token }
     }
@@ -30,14 +30,24 @@ impl Admin {
         let body = Zeroizing::new(self.transport.post("/v1/invites", Some(&self.token), &request)?);
         let InviteGrant { tokens } = self.transport.parse(&body)?;
         if tokens.len() != ids.len() {
-            return Err(self.transport.foreign_answer(&body));
+            return Err(self.transport.unexpected_reply(&body));
         }
         Ok(ids.iter().zip(tokens).map(|(id, token)| Invite::new(self.registry.clone(), id.clone(), token)).collect())
     }
 
     /// Revokes the latest key of `id`. It succeeds if that key is revoked already.
     pub fn revoke(&self, id: &Id) -> Result<(), Error> {
-        let sent = self.transport.send(Method::POST, &format!("/v1/keys/{id}/revoke"), Some(&self.token), &[]);
-        sent.map(drop).map_err(naming_id(id))
+        let route = format!("/v1/keys/{id}/revoke");
+        self.transport.send(Method::POST, &route, Some(&self.token), &[]).map_err(not_found_as_no_such_id(id))?;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Admin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Admin")
+            .field("url", &self.registry.url())
+            .field("identity", &self.registry.identity())
+            .finish_non_exhaustive()
     }
 }

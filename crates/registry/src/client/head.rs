@@ -7,8 +7,8 @@ use crate::log::{Checkpoint, Head, MAX_ENTRIES};
 use crate::{Error, Hash, Lie, Registry};
 
 impl Transport {
-    /// The head that the registry signs for a new nonce.
-    pub(super) fn fresh_head(&self, registry: &Registry) -> Result<(Head, Checkpoint), Error> {
+    /// Has the registry sign its head for a new nonce, and verifies that signature.
+    pub(super) fn fetch_head(&self, registry: &Registry) -> Result<(Head, Checkpoint), Error> {
         let mut nonce = Hash::default();
         fill_random(&mut nonce.0).map_err(|_| swoosh_core::Error::Randomness)?;
         let checkpoint: Checkpoint = self.get_public(&format!("/v1/checkpoint?nonce={nonce}"))?;

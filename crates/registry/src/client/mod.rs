@@ -1,4 +1,4 @@
-//! A client that keeps its own copy of the log, and believes nothing that the log does not bear out.
+//! The registry's client. It keeps its own copy of the log, and checks every answer against it.
 
 mod admin;
 mod directory;
@@ -8,9 +8,12 @@ mod page;
 mod proxy;
 mod resolver;
 mod state;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod update;
 
+use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -20,14 +23,14 @@ pub use directory::Directory;
 use outage::Outage;
 use state::State;
 use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
-use transport::{DEFAULT_TIMEOUT, Transport};
+use transport::{DEFAULT_TIMEOUT, Transport, not_found_as_no_such_id};
 use ureq::http::Method;
 
 use crate::log::{Account, KeyState};
 use crate::wire::{Rotation, Suites};
 use crate::{Error, Lie, Registry, Revocation, Token};
 
-/// A connection to one registry. Threads may share it, and processes may share its directory.
+/// A client of one registry. Threads may share it, and processes may share its directory.
 pub struct Client {
     registry: Registry,
     transport: Transport,
@@ -44,26 +47,27 @@ pub enum Change {
 }
 
 impl Client {
-    /// Keeps what it learns in `directory`, which is created if need be. Sends nothing yet.
+    /// Opens a client that keeps its state in `directory`, which is created if need be. It sends nothing yet.
     ///
     /// One directory serves any number of registries. A revocation seen in any of them counts in all.
     pub fn open(registry: Registry, directory: &Path) -> Result<Self, Error> {
         Self::open_with_timeout(registry, directory, DEFAULT_TIMEOUT)
     }
 
-    /// [`open`](Self::open) and [`with_timeout`](Self::with_timeout), where the timeout holds for the opening too.
+    /// Like [`open`](Self::open) and [`with_timeout`](Self::with_timeout), but the timeout holds for the opening too.
     pub fn open_with_timeout(registry: Registry, directory: &Path, timeout: Duration) -> Result<Self, Error> {
         let state = State::open(directory, registry.identity(), timeout)?;
         Ok(Self::new(state, registry).with_timeout(timeout))
     }
 
-    /// Keeps nothing, so a later client would not notice a rollback. It starts from what `saved` holds, if that is given
-    /// and has a state.
+    /// Opens a client that keeps its state in memory, so a later client would not notice a rollback.
+    ///
+    /// It starts from the state in the directory `saved`, if that is given and has one.
     pub fn ephemeral(registry: Registry, saved: Option<&Path>) -> Result<Self, Error> {
         Self::ephemeral_with_timeout(registry, saved, DEFAULT_TIMEOUT)
     }
 
-    /// [`ephemeral`](Self::ephemeral) and [`with_timeout`](Self::with_timeout), where the timeout holds for reading
+    /// Like [`ephemeral`](Self::ephemeral) and [`with_timeout`](Self::with_timeout), but the timeout holds for reading
     /// `saved` too.
     pub fn ephemeral_with_timeout(registry: Registry, saved: Option<&Path>, timeout: Duration) -> Result<Self, Error> {
         let state = State::in_memory(saved, registry.identity(), timeout)?;
@@ -83,12 +87,14 @@ impl Client {
         self
     }
 
-    /// The registry that it talks to.
+    /// Returns the registry that it talks to.
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
 
-    /// Asks for a fresh head, fetches and checks any new entries, and gives the view that results.
+    /// Brings the copy of the log up to date, and returns the directory in which keys are looked up.
+    ///
+    /// It asks for a fresh signed head, and fetches and checks any new entries.
     ///
     /// If that fails with [`Error::Unavailable`], [`Error::Tls`] or [`Error::Busy`], a copy that the registry confirmed
     /// within `max_stale` is used instead. After an [`Error::Lie`] it is not. A leaf in a newer format gives
@@ -97,7 +103,7 @@ impl Client {
         self.directory_with_progress(max_stale, |_, _| ())
     }
 
-    /// [`directory`](Self::directory), calling `progress` with the numbers of new entries fetched and to be fetched.
+    /// Like [`directory`](Self::directory), but calls `progress` with the new entries fetched so far and their total.
     pub fn directory_with_progress(
         &self,
         max_stale: Duration,
@@ -106,13 +112,13 @@ impl Client {
         self.state.set_timeout(self.transport.timeout)?;
         let outage = match self.update(&mut progress) {
             Ok(()) => None,
-            Err(failure) => Some(Outage::accept(failure, &self.state, max_stale)?),
+            Err(failure) => Some(Outage::tolerate(failure, &self.state, max_stale)?),
         };
         self.state.read(|copy| copy.check_format())?;
         Ok(Directory::new(self, outage))
     }
 
-    /// The suites that the registry takes, and those that its members have. A daemon that is too old to say gives `None`.
+    /// Asks which suites the registry takes, and which its members have. A daemon that is too old to say gives `None`.
     pub fn suites(&self) -> Result<Option<Suites>, Error> {
         match self.transport.get("/v1/suites") {
             Err(Error::Refused { status: 404, .. }) => Ok(None),
@@ -122,7 +128,8 @@ impl Client {
 
     /// Registers `key`, with the token of an invite unless registration is open, and checks that the log records it.
     pub fn register(&self, key: &PublicKey, token: Option<&Token>) -> Result<Change, Error> {
-        self.admit(key, || self.transport.send(Method::PUT, &format!("/v1/keys/{}", key.id()), token, key.to_cbor()))
+        let route = format!("/v1/keys/{}", key.id());
+        self.publish(key, || self.transport.send(Method::PUT, &route, token, key.to_cbor()))
     }
 
     /// Retires `old` in favour of `new`, and checks that the log records it.
@@ -131,10 +138,10 @@ impl Client {
         if id != new.id() {
             return Err(Error::DifferentIds { old: id.clone(), new: new.id().clone() });
         }
-        self.admit(new, || {
+        self.publish(new, || {
             Directory::new(self, None).check_own(id, old.fingerprint())?;
             let rotation = Rotation::signed(self.registry.identity(), old, new)?;
-            self.transport.post(&format!("/v1/keys/{id}/rotate"), None, &rotation).map_err(naming_id(id))
+            self.transport.post(&format!("/v1/keys/{id}/rotate"), None, &rotation).map_err(not_found_as_no_such_id(id))
         })
     }
 
@@ -142,25 +149,13 @@ impl Client {
     pub fn revoke(&self, revocation: &Revocation) -> Result<(), Error> {
         // It goes out first: doubts about the log must not hold a revocation back.
         let id = revocation.id();
-        self.transport.post(&format!("/v1/keys/{id}/revoke"), None, revocation).map_err(naming_id(id))?;
+        self.transport.post(&format!("/v1/keys/{id}/revoke"), None, revocation).map_err(not_found_as_no_such_id(id))?;
 
         let fingerprint = revocation.fingerprint();
-        let is_recorded = match self.directory(Duration::ZERO).and_then(|_| self.logged_account(id)) {
-            Ok(Some(account)) => account.key(fingerprint).is_some_and(|key| key.state == KeyState::Revoked),
-            Ok(None) => false,
-            // The revocation itself can be read, even if an entry before it cannot.
-            Err(Error::NewerEntry { .. } | Error::NewerLog { .. })
-                if self.state.read(|copy| copy.has_unread_revocation(id, fingerprint))? =>
-            {
-                true
-            }
-            Err(Error::Unavailable(cause)) => {
-                let outcome = "it accepted the revocation, but its log could not be checked for it";
-                return Err(Error::Unavailable(format!("{cause}; {outcome}")));
-            }
-            Err(error) => return Err(error),
-        };
-        if is_recorded { self.state.forget_own(fingerprint) } else { Err(Lie::Unrecorded.into()) }
+        if !self.log_has_revocation(id, fingerprint)? {
+            return Err(Lie::Unrecorded.into());
+        }
+        self.state.forget_own(fingerprint)
     }
 
     /// Writes the signed copy of the log, and the keys that it names as far as they are held, for restoring the registry.
@@ -170,34 +165,66 @@ impl Client {
         self.state.export(&mut output)
     }
 
-    /// Looks before it sends: a token is spent only on a registry whose log verifies, and only if there is need.
-    fn admit(&self, key: &PublicKey, send: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Change, Error> {
-        let (id, fingerprint) = (key.id(), key.fingerprint());
-        let is_logged = || {
-            self.directory(Duration::ZERO)?;
-            self.refuse_revoked(id, fingerprint)?;
-            Ok::<_, Error>(self.logged_account(id)?.is_some_and(|account| account.key(fingerprint).is_some()))
-        };
-        let change = if is_logged()? { Change::AlreadyMade } else { send().map(|_| Change::Made)? };
-        if change == Change::Made && !is_logged()? {
+    /// Gets `key` into the log by the request that `send` makes, and checks that it is there.
+    ///
+    /// The log is checked first: a token is spent only on a registry whose log verifies, and only if there is need.
+    fn publish(&self, key: &PublicKey, send: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Change, Error> {
+        if self.log_has_key(key)? {
+            Directory::new(self, None).check_own(key.id(), key.fingerprint())?;
+            self.restore_key_file(key)?;
+            return Ok(Change::AlreadyMade);
+        }
+        send()?;
+        if !self.log_has_key(key)? {
             return Err(Lie::Unrecorded.into());
         }
-        Directory::new(self, None).check_own(id, fingerprint)?;
-        let route = format!("/v1/keys/{id}");
-        // A registry that was restored may have the entry but not the file, and anybody can put that back.
-        if change == Change::AlreadyMade
-            && let Err(Error::Unavailable(_)) = self.transport.get(&route)
-        {
-            self.transport.send(Method::PUT, &route, None, key.to_cbor())?;
-        }
-        Ok(change)
+        Directory::new(self, None).check_own(key.id(), key.fingerprint())?;
+        Ok(Change::Made)
     }
 
-    /// The account by this registry's log alone.
+    /// Uploads a key that is in the log, if the registry cannot serve its file.
+    ///
+    /// A registry that was restored may have the entry but not the file, and anybody can put that back.
+    fn restore_key_file(&self, key: &PublicKey) -> Result<(), Error> {
+        let route = format!("/v1/keys/{}", key.id());
+        if let Err(Error::Unavailable(_)) = self.transport.get(&route) {
+            self.transport.send(Method::PUT, &route, None, key.to_cbor())?;
+        }
+        Ok(())
+    }
+
+    /// Brings the copy of the log up to date, and says whether it has `key`. A revoked key is an error.
+    fn log_has_key(&self, key: &PublicKey) -> Result<bool, Error> {
+        self.directory(Duration::ZERO)?;
+        self.refuse_revoked(key.id(), key.fingerprint())?;
+        let account = self.logged_account(key.id())?;
+        Ok(account.is_some_and(|account| account.key(key.fingerprint()).is_some()))
+    }
+
+    /// Brings the copy of the log up to date, and says whether it has a revocation that the registry has just accepted.
+    fn log_has_revocation(&self, id: &Id, fingerprint: Fingerprint) -> Result<bool, Error> {
+        match self.directory(Duration::ZERO).and_then(|_| self.logged_account(id)) {
+            Ok(Some(account)) => Ok(account.key(fingerprint).is_some_and(|key| key.state == KeyState::Revoked)),
+            Ok(None) => Ok(false),
+            // The revocation itself can be read, even if an entry before it cannot.
+            Err(newer @ (Error::NewerEntry { .. } | Error::NewerLog { .. })) => {
+                let is_recorded = self.state.read(|copy| copy.has_unread_revocation(id, fingerprint))?;
+                if is_recorded { Ok(true) } else { Err(newer) }
+            }
+            Err(Error::Unavailable(cause)) => {
+                let outcome = "it accepted the revocation, but its log could not be checked for it";
+                Err(Error::Unavailable(format!("{cause}; {outcome}")))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Returns the account by this registry's log alone.
     fn logged_account(&self, id: &Id) -> Result<Option<Account>, Error> {
         self.state.read(|copy| copy.account(id))
     }
 
+    /// Fails if any registry has revoked this key.
     fn refuse_revoked(&self, id: &Id, fingerprint: Fingerprint) -> Result<(), Error> {
         if self.state.read(|copy| copy.is_revoked(fingerprint))? {
             return Err(Error::Revoked { id: id.clone(), fingerprint });
@@ -206,10 +233,13 @@ impl Client {
     }
 }
 
-/// Gives status 404 its meaning on a route about `id`.
-fn naming_id(id: &Id) -> impl Fn(Error) -> Error {
-    move |error| match error {
-        Error::Refused { status: 404, .. } => Error::NoSuchId(id.clone()),
-        other => other,
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The transport is left out, because its proxy may have a password.
+        f.debug_struct("Client")
+            .field("url", &self.registry.url())
+            .field("identity", &self.registry.identity())
+            .field("timeout", &self.transport.timeout)
+            .finish_non_exhaustive()
     }
 }

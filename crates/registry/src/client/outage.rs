@@ -5,24 +5,28 @@ use std::time::Duration;
 use super::state::State;
 use crate::Error;
 
-/// Why a copy is used as it is, and how old it is.
+/// An update that failed, so that the copy of the log is used as it is.
 pub(super) struct Outage {
+    /// The failure's message.
     pub(super) cause: String,
+    /// The time since the registry last confirmed the copy.
     pub(super) age: Duration,
 }
 
 impl Outage {
-    /// Accepts the `failure` of an update if it proves nothing against the registry or the state, and the copy was
+    /// Tolerates the `failure` of an update if it proves nothing against the registry or the state, and the copy was
     /// confirmed within `max_stale`. Otherwise it gives the failure back.
-    pub(super) fn accept(mut failure: Error, state: &State, max_stale: Duration) -> Result<Self, Error> {
+    pub(super) fn tolerate(mut failure: Error, state: &State, max_stale: Duration) -> Result<Self, Error> {
         if max_stale.is_zero() || !matches!(failure, Error::Unavailable(_) | Error::Tls(_) | Error::Busy) {
             return Err(failure);
         }
-        let objection = match state.confirmation()?.map(|confirmation| confirmation.age()) {
-            Some(Some(age)) if age < max_stale => return Ok(Self { cause: failure.to_string(), age }),
-            Some(Some(_)) => "the local copy is too old",
-            Some(None) => "the local copy has no known age, because this machine's clock was set back",
+        let objection = match state.confirmation()? {
             None => "the local state has no whole record of when its copy was last confirmed",
+            Some(confirmation) => match confirmation.age() {
+                Some(age) if age < max_stale => return Ok(Self { cause: failure.to_string(), age }),
+                Some(_) => "the local copy is too old",
+                None => "the local copy has no known age, because this machine's clock was set back",
+            },
         };
         if let Error::Unavailable(cause) | Error::Tls(cause) = &mut failure {
             *cause = format!("{cause}; {objection}");

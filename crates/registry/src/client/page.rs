@@ -18,6 +18,7 @@ struct Page {
     leaves: Vec<Vec<u8>>,
 }
 
+/// The JSON fields of an entry, which this release may be unable to read.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum PageEntry {
@@ -26,10 +27,10 @@ enum PageEntry {
 }
 
 impl Transport {
-    /// The leaves of a full page from `start` on, which lies below `head`.
+    /// Fetches the leaves of a full page from `start` on, which lies below `head`.
     ///
     /// Callers act on these bytes alone, since they are what the signed head covers.
-    pub(super) fn leaves(&self, start: u64, head: Head) -> Result<Vec<Vec<u8>>, Error> {
+    pub(super) fn fetch_leaves(&self, start: u64, head: Head) -> Result<Vec<Vec<u8>>, Error> {
         let count = PAGE_LEN.min(head.size - start);
         let page: Page = self.get_public(&format!("/v1/log?start={start}&count={count}"))?;
         if page.start != start || page.entries.len() as u64 != count {
@@ -40,6 +41,7 @@ impl Transport {
 }
 
 impl Page {
+    /// Returns the page's leaves, if its entries agree with them. An old daemon sends none, so they are encoded here.
     fn into_leaves(self) -> Result<Vec<Vec<u8>>, Lie> {
         if self.leaves.is_empty() {
             return self.entries.iter().map(|entry| entry.to_bytes().ok_or(Lie::Garbled)).collect();

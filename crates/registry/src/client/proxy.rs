@@ -6,8 +6,9 @@ use std::fmt;
 use hyper_util::client::proxy::matcher::Matcher;
 use ureq::http::Uri;
 
-/// The variables in curl's order. The last two, which curl would not use for HTTPS, served the first release.
+/// The variables that name a proxy, in curl's order. curl would not use the last two for HTTPS, but the first release did.
 const PROXY_VARIABLES: [&str; 6] = ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "HTTP_PROXY", "http_proxy"];
+/// The variables that name the hosts which need no proxy.
 const EXCEPTION_VARIABLES: [&str; 2] = ["no_proxy", "NO_PROXY"];
 
 /// A proxy, with the variable that named it. Displaying it shows no user and no password.
@@ -17,7 +18,7 @@ pub(super) struct Proxy {
 }
 
 impl Proxy {
-    /// The proxy for `url`, if any. A variable that cannot be understood is an error, not a reason to go direct.
+    /// Finds the proxy for `url`, if any. A variable that cannot be understood is an error, not a reason to go direct.
     pub(super) fn from_environment(url: &str) -> Result<Option<Self>, String> {
         let Some((variable, value)) = first_set(&PROXY_VARIABLES) else { return Ok(None) };
         if first_set(&EXCEPTION_VARIABLES).is_some_and(|(_, exceptions)| is_excepted(url, &exceptions)) {
@@ -44,7 +45,7 @@ impl fmt::Display for Proxy {
     }
 }
 
-/// The first of `variables` that is set and not empty, with its value.
+/// Returns the first of `variables` that is set and not empty, with its value.
 fn first_set(variables: &[&'static str]) -> Option<(&'static str, String)> {
     variables.iter().find_map(|&variable| {
         let value = env::var_os(variable)?.to_string_lossy().trim().to_owned();

@@ -9,11 +9,12 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::time::Duration;
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 
-/// An agent like ureq's own, whose resolver panics if it cannot start the thread that it times.
+/// Makes an agent with ureq's defaults, but for the resolver: ureq's own panics if it cannot start a thread.
 pub(super) fn agent(config: Config) -> ureq::Agent {
     ureq::Agent::with_parts(config, DefaultConnector::new(), ThreadIfPossible)
 }
 
+/// A resolver that looks up on another thread, so that it can time out, or on this one if no thread can be started.
 #[derive(Debug)]
 struct ThreadIfPossible;
 
@@ -26,7 +27,12 @@ impl Resolver for ThreadIfPossible {
         let (sender, receiver) = mpsc::channel();
         let own_uri = uri.clone();
         let own_config = config.clone();
-        match thread::Builder::new().spawn(move || drop(sender.send(look_up(&own_uri, &own_config)))) {
+        let spawned = thread::Builder::new().spawn(move || {
+            let addresses = look_up(&own_uri, &own_config);
+            // After a timeout nobody is listening.
+            let _ = sender.send(addresses);
+        });
+        match spawned {
             Ok(_) => receiver.recv_timeout(*timeout.after).unwrap_or(Err(ureq::Error::Timeout(timeout.reason))),
             // Only the system's own time limit for a look-up ends this wait.
             Err(_) => look_up(uri, config),

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use swoosh_core::Id;
 use ureq::ProxyProtocol;
 use ureq::http::{Method, Request, StatusCode, header};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -17,24 +18,25 @@ use crate::wire::Problem;
 use crate::{Error, Registry, Token, tls_failure};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// For a whole request, so that a trickle of bytes cannot hold a client for ever.
+/// The time limit of a whole request, so that a trickle of bytes cannot hold a client for ever.
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// A key has half a megabyte, and a page of the longest entries under three.
+/// The size of the largest reply. A key has half a megabyte, and a page of the longest entries under three.
 const MAX_REPLY_LEN: u64 = swoosh_core::MAX_FILE_LEN as u64;
 /// How much of a server's own words an error quotes.
 const MAX_DETAIL_CHARS: usize = 300;
 
+/// An HTTPS client for one registry.
 pub(super) struct Transport {
     agent: ureq::Agent,
     url: String,
-    /// The error says why the environment's proxy cannot be used. Nothing is sent then.
+    /// The environment's proxy, or why it cannot be used. In that case nothing is sent.
     proxy: Result<Option<Proxy>, String>,
     pub(super) timeout: Duration,
 }
 
 /// A run of requests that stops at the first time-out, so that their waits do not add up.
 #[derive(Default)]
-pub(super) struct Batch {
+pub(super) struct RequestBatch {
     has_timed_out: AtomicBool,
 }
 
@@ -49,11 +51,17 @@ impl Transport {
         let mut provider = rustls::crypto::aws_lc_rs::default_provider();
         provider.cipher_suites.retain(|suite| suite.tls13().is_some());
         let roots = registry.certificates().map(|der| Certificate::from_der(&der).to_owned());
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(provider));
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(Arc::new(provider))
+            .root_certs(RootCerts::from(roots));
         let proxy = Proxy::from_environment(registry.url());
+        let proxy_server = match &proxy {
+            Ok(Some(proxy)) => Some(proxy.server.clone()),
+            _ => None,
+        };
         let config = ureq::Agent::config_builder()
-            .tls_config(tls.root_certs(RootCerts::from(roots)).build())
-            .proxy(proxy.iter().flatten().next().map(|proxy| proxy.server.clone()))
+            .tls_config(tls.build())
+            .proxy(proxy_server)
             .https_only(true)
             .max_redirects(0)
             .http_status_as_error(false)
@@ -71,8 +79,8 @@ impl Transport {
         self.send(Method::GET, route, None, ())
     }
 
-    /// Sends nothing if an earlier request of `batch` has timed out.
-    pub(super) fn get_in(&self, batch: &Batch, route: &str) -> Result<Vec<u8>, Error> {
+    /// Like [`get`](Self::get), but sends nothing if an earlier request of `batch` has timed out.
+    pub(super) fn get_in_batch(&self, batch: &RequestBatch, route: &str) -> Result<Vec<u8>, Error> {
         if batch.has_timed_out.load(Ordering::Relaxed) {
             return Err(self.unavailable("it was not asked again after a timeout"));
         }
@@ -85,14 +93,17 @@ impl Transport {
 
     /// Gets what every working registry serves to everybody, so that even a refusal is an outage.
     pub(super) fn get_public<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {
-        self.parse(&self.get(route).map_err(|error| self.refusal_as_outage(error))?)
+        let body = self.get(route).map_err(|error| self.refusal_as_outage(error))?;
+        self.parse(&body)
     }
 
     pub(super) fn post(&self, route: &str, token: Option<&Token>, body: &impl Serialize) -> Result<Vec<u8>, Error> {
         self.send(Method::POST, route, token, serde_json::to_vec(body).expect("every body is plain JSON"))
     }
 
-    /// The body of a successful reply. `route` is made of ids, numbers and hex, none of which needs escaping.
+    /// Sends a request, and returns the body of a successful reply.
+    ///
+    /// `route` is made of ids, numbers and hex, none of which needs escaping.
     pub(super) fn send(
         &self,
         method: Method,
@@ -103,12 +114,13 @@ impl Transport {
         self.body_of(self.exchange(method, route, token, body))
     }
 
+    /// Parses a reply as JSON.
     pub(super) fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, Error> {
-        serde_json::from_slice(body).map_err(|_| self.foreign_answer(body))
+        serde_json::from_slice(body).map_err(|_| self.unexpected_reply(body))
     }
 
-    /// The error for a successful reply whose body is not what was asked for.
-    pub(super) fn foreign_answer(&self, body: &[u8]) -> Error {
+    /// Makes the error for a successful reply whose body is not what was asked for.
+    pub(super) fn unexpected_reply(&self, body: &[u8]) -> Error {
         self.unavailable(if body.trim_ascii_start().starts_with(b"<") {
             "the answer is a web page, such as a proxy's or a sign-in page"
         } else {
@@ -116,6 +128,7 @@ impl Transport {
         })
     }
 
+    /// Turns [`Error::Refused`] into [`Error::Unavailable`], for a request that a working registry would not refuse.
     pub(super) fn refusal_as_outage(&self, error: Error) -> Error {
         match error {
             Error::Refused { status, detail } => self.unavailable(&format!("HTTP {status}: {detail}")),
@@ -123,6 +136,7 @@ impl Transport {
         }
     }
 
+    /// Sends a request and reads the whole reply, whatever its status.
     fn exchange(
         &self,
         method: Method,
@@ -135,10 +149,8 @@ impl Transport {
         }
         let mut request = Request::builder().method(&method).uri(format!("{}{route}", self.url));
         if method != Method::GET {
-            request = request.header(
-                header::CONTENT_TYPE,
-                if method == Method::PUT { "application/cbor" } else { "application/json" },
-            );
+            let content_type = if method == Method::PUT { "application/cbor" } else { "application/json" };
+            request = request.header(header::CONTENT_TYPE, content_type);
         }
         if let Some(token) = token {
             request = request.header(header::AUTHORIZATION, format!("Bearer {}", *token.expose()));
@@ -150,8 +162,9 @@ impl Transport {
         Ok(Reply { status: response.status(), body })
     }
 
+    /// Returns the body of a successful reply, and turns anything else into an error.
     fn body_of(&self, reply: Result<Reply, ureq::Error>) -> Result<Vec<u8>, Error> {
-        let Reply { status, body } = reply.map_err(|error| self.failure(error))?;
+        let Reply { status, body } = reply.map_err(|error| self.request_error(error))?;
         if status.is_success() {
             return Ok(body);
         }
@@ -161,17 +174,19 @@ impl Transport {
         };
         let detail = problem.detail.chars().take(MAX_DETAIL_CHARS).collect();
         let refusal = Error::Refused { status: status.as_u16(), detail };
-        Err(if matches!(status.as_u16(), 408 | 429 | 500..) { self.refusal_as_outage(refusal) } else { refusal })
+        let is_temporary = matches!(status.as_u16(), 408 | 429 | 500..);
+        Err(if is_temporary { self.refusal_as_outage(refusal) } else { refusal })
     }
 
-    fn failure(&self, error: ureq::Error) -> Error {
+    /// Translates a request that got no reply.
+    fn request_error(&self, error: ureq::Error) -> Error {
         let tls = match &error {
             ureq::Error::Rustls(failure) => Some(failure),
             ureq::Error::Io(cause) => tls_failure::find(cause),
             _ => None,
         };
         if let Some(failure) = tls {
-            return self.failure_of_tls(failure);
+            return self.tls_error(failure);
         }
         self.unavailable(&match error {
             ureq::Error::BodyExceedsLimit(_) | ureq::Error::LargeResponseHeader(..) => {
@@ -185,26 +200,37 @@ impl Transport {
         })
     }
 
-    fn failure_of_tls(&self, failure: &rustls::Error) -> Error {
+    /// Translates a failure of TLS. Only a bad certificate is [`Error::Tls`]; the rest is an outage.
+    fn tls_error(&self, failure: &rustls::Error) -> Error {
         let mut cause = tls_failure::describe(failure);
         if !matches!(failure, rustls::Error::InvalidCertificate(_) | rustls::Error::NoCertificatesPresented) {
             return self.unavailable(&cause);
         }
-        if self.proxy.iter().flatten().any(|proxy| proxy.server.protocol() == ProxyProtocol::Https) {
+        if let Ok(Some(proxy)) = &self.proxy
+            && proxy.server.protocol() == ProxyProtocol::Https
+        {
             cause += "; that may be the proxy, which needs a certificate from the registry's CA too";
         }
-        Error::Tls(self.locate(&cause))
+        Error::Tls(self.with_address(&cause))
     }
 
     fn unavailable(&self, cause: &str) -> Error {
-        Error::Unavailable(self.locate(cause))
+        Error::Unavailable(self.with_address(cause))
     }
 
     /// Puts the registry's URL, and the proxy if there is one, before `cause`.
-    fn locate(&self, cause: &str) -> String {
+    fn with_address(&self, cause: &str) -> String {
         match &self.proxy {
             Ok(Some(proxy)) => format!("{}, through {proxy}: {cause}", self.url),
             _ => format!("{}: {cause}", self.url),
         }
+    }
+}
+
+/// Returns a function for `map_err` that gives status 404 its meaning on a route about `id`.
+pub(super) fn not_found_as_no_such_id(id: &Id) -> impl Fn(Error) -> Error {
+    move |error| match error {
+        Error::Refused { status: 404, .. } => Error::NoSuchId(id.clone()),
+        other => other,
     }
 }

@@ -13,7 +13,7 @@ use super::state::{Confirmation, IndexedLeaf, LogCopy};
 use crate::log::{Checkpoint, Head, Tree};
 use crate::{Error, Lie};
 
-/// A download that is longer than this, some 600,000 entries, waits in a temporary file.
+/// The most bytes of a download that wait in memory, some 600,000 entries. A longer one waits in a temporary file.
 const MAX_DOWNLOAD_IN_MEMORY: usize = 64 << 20;
 
 /// New leaves that lead from an older copy to a signed head.
@@ -27,7 +27,7 @@ struct Download {
 }
 
 impl Client {
-    /// Saves all new entries or none.
+    /// Fetches the signed head and the entries that are new, and saves all of them or none.
     pub(super) fn update(&self, progress: &mut dyn FnMut(u64, u64)) -> Result<(), Error> {
         // This comes before any request, so that it also benefits a copy that is used while the registry is down.
         if self.state.read(|copy| copy.can_read_more())? {
@@ -36,7 +36,7 @@ impl Client {
 
         let tree = self.state.read(|copy| copy.tree())?;
         let time = SystemTime::now();
-        let (head, checkpoint) = self.transport.fresh_head(&self.registry)?;
+        let (head, checkpoint) = self.transport.fetch_head(&self.registry)?;
         if head.size < tree.size() {
             return Err(Lie::Shrank { before: tree.size(), now: head.size }.into());
         }
@@ -48,6 +48,7 @@ impl Client {
         Ok(())
     }
 
+    /// Fetches the leaves that `tree` lacks, and checks that they lead to `head`.
     fn download(&self, mut tree: Tree, head: Head, progress: &mut dyn FnMut(u64, u64)) -> Result<Download, Error> {
         let start = tree.size();
         let total = head.size - start;
@@ -55,7 +56,7 @@ impl Client {
         while tree.size() < head.size {
             progress(tree.size() - start, total);
             let mut page = Vec::new();
-            for bytes in self.transport.leaves(tree.size(), head)? {
+            for bytes in self.transport.fetch_leaves(tree.size(), head)? {
                 let index = tree.size();
                 tree.push(&bytes);
                 page.push(IndexedLeaf { index, bytes });
@@ -89,7 +90,9 @@ impl Download {
                 serde_json::from_str(&line).map_err(|cause| temporary_file_failed(cause.into()))?;
             if was_overtaken {
                 page.retain(|leaf| leaf.index >= saved.size());
-                page.iter().for_each(|leaf| saved.push(&leaf.bytes));
+                for leaf in &page {
+                    saved.push(&leaf.bytes);
+                }
             }
             copy.add_leaves(page)?;
         }

@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 use swoosh_core::Fingerprint;
 
 use super::{Action, Authority, Entry};
+use crate::error::Violation;
 
-/// For this long after a key has rotated, revoking it also revokes its successors. A thief who rotates first can so
-/// still be stopped.
+/// The time after a rotation in which revoking the old key also revokes its successors.
+///
+/// It lets the owner of a stolen key stop a thief who has rotated first.
 pub const THEFT_WINDOW: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// Every key that an id has had. There is at least one.
@@ -24,13 +26,13 @@ pub struct Account {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KeyRecord {
-    /// Which key.
+    /// The key's fingerprint.
     pub fingerprint: Fingerprint,
     /// Whether it may be used.
     pub state: KeyState,
     /// When it was admitted, in seconds since 1970.
     pub admitted: u64,
-    /// On whose word.
+    /// Who ordered its admission.
     pub authority: Authority,
 }
 
@@ -47,29 +49,8 @@ pub enum KeyState {
     Revoked,
 }
 
-/// Why an entry cannot come next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what its variant means")]
-pub enum Violation {
-    #[error("the id is taken")]
-    IdTaken,
-    #[error("the id is not registered")]
-    NoSuchId,
-    #[error("the key was never registered for the id")]
-    NoSuchKey,
-    #[error("the key has been admitted before")]
-    KeyReused,
-    #[error("the key is revoked")]
-    Revoked,
-    #[error("that authority cannot order that action")]
-    Authority,
-    #[error("the log is full")]
-    Full,
-}
-
 impl Account {
-    /// The account of `entry`'s id after the entry, given the one before it.
+    /// Applies `entry` to the account that its id had `before`, if the rules allow it.
     pub fn after(before: Option<Self>, entry: &Entry) -> Result<Self, Violation> {
         use {Action::*, Authority::*};
 
@@ -89,17 +70,17 @@ impl Account {
         }
     }
 
-    /// Oldest first.
+    /// Returns every key, oldest first.
     pub fn keys(&self) -> &[KeyRecord] {
         &self.keys
     }
 
-    /// The last key to be admitted. It is current or revoked.
+    /// Returns the last key to be admitted. It is current or revoked.
     pub fn latest(&self) -> &KeyRecord {
         &self.keys[self.keys.len() - 1]
     }
 
-    /// The record of one key.
+    /// Returns the record of one key.
     pub fn key(&self, fingerprint: Fingerprint) -> Option<&KeyRecord> {
         self.position(fingerprint).map(|position| &self.keys[position])
     }
@@ -113,6 +94,7 @@ impl Account {
         self.keys[position].state = KeyState::Revoked;
     }
 
+    /// Adds the key of `entry` as the current one, and retires the one before it.
     fn admit(mut self, entry: &Entry) -> Result<Self, Violation> {
         if let Some(known) = self.key(entry.fingerprint) {
             return Err(if known.state == KeyState::Revoked { Violation::Revoked } else { Violation::KeyReused });
@@ -125,6 +107,7 @@ impl Account {
         Ok(self)
     }
 
+    /// Revokes the key of `entry` and, within the [`THEFT_WINDOW`], the successors that it signed for.
     fn revoke(mut self, entry: &Entry) -> Result<Self, Violation> {
         let position = self.position(entry.fingerprint).ok_or(Violation::NoSuchKey)?;
         let (key, later) = self.keys[position..].split_first_mut().ok_or(Violation::NoSuchKey)?;
@@ -132,7 +115,9 @@ impl Account {
             return Err(Violation::Revoked);
         }
         key.state = KeyState::Revoked;
-        if later.first().is_some_and(|next| entry.time.saturating_sub(next.admitted) <= THEFT_WINDOW.as_secs()) {
+        let rotated_recently =
+            later.first().is_some_and(|next| entry.time.saturating_sub(next.admitted) <= THEFT_WINDOW.as_secs());
+        if rotated_recently {
             // A key that the operator let in owes nothing to the keys before it, so a thief cannot reach it.
             for successor in later.iter_mut().take_while(|key| matches!(key.authority, Authority::Key(_))) {
                 successor.state = KeyState::Revoked;

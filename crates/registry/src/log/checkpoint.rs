@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::{Error, Hash, Lie, encoding};
 
-/// What a log amounts to.
+/// The head of a log: its size and its root hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     /// The number of entries.
@@ -28,14 +28,14 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// The head, if `key` signed it for `nonce`.
+    /// Checks that `key` signed the head for `nonce`, and returns that head.
     pub fn verify(&self, key: &VerifyingKey, nonce: Hash) -> Result<Head, Lie> {
-        let message = message(key.identity(), self.head, nonce);
+        let message = signed_message(key.identity(), self.head, nonce);
         UnparsedPublicKey::new(&ML_DSA_65, &key.0).verify(&message, &self.signature).map_err(|_| Lie::Signature)?;
         Ok(self.head)
     }
 
-    /// The nonce that it claims to answer. Verifying against this one shows who signed it, but not when.
+    /// Returns the nonce that it claims to answer. Verifying against this one shows who signed it, but not when.
     pub fn nonce(&self) -> Hash {
         self.nonce
     }
@@ -49,14 +49,14 @@ pub struct SigningKey {
 }
 
 impl SigningKey {
-    /// The ML-DSA-65 key of a secret, uniformly random seed (ξ in FIPS 204).
+    /// Derives the ML-DSA-65 key from a secret, uniformly random seed (ξ in FIPS 204).
     pub fn from_seed(seed: &[u8; 32]) -> Self {
         let pair = PqdsaKeyPair::from_seed(&ML_DSA_65_SIGNING, seed).expect("any 32 bytes are a seed");
         let public = VerifyingKey(pair.public_key().as_ref().to_vec());
         Self { pair, identity: public.identity(), public }
     }
 
-    /// The public key.
+    /// Returns the public key.
     pub fn verifying_key(&self) -> &VerifyingKey {
         &self.public
     }
@@ -64,7 +64,7 @@ impl SigningKey {
     /// Signs a head. Every entry under it must be durable by now: a signed head can never be taken back.
     pub fn sign(&self, head: Head, nonce: Hash) -> Result<Checkpoint, Error> {
         let mut signature = vec![0; ML_DSA_65_SIGNING.signature_len()];
-        let signed = self.pair.sign(&message(self.identity, head, nonce), &mut signature);
+        let signed = self.pair.sign(&signed_message(self.identity, head, nonce), &mut signature);
         signed.map_err(|_| swoosh_core::Error::Randomness)?;
         Ok(Checkpoint { identity: self.identity, head, nonce, signature })
     }
@@ -81,7 +81,7 @@ impl fmt::Debug for SigningKey {
 pub struct VerifyingKey(#[serde(with = "encoding::base64")] Vec<u8>);
 
 impl VerifyingKey {
-    /// SHA-256 of the key as FIPS 204 encodes it. It names the registry.
+    /// Returns the registry's identity: the SHA-256 hash of the key as FIPS 204 encodes it.
     pub fn identity(&self) -> Hash {
         Hash::of(&self.0)
     }
@@ -102,6 +102,7 @@ impl fmt::Debug for VerifyingKey {
     }
 }
 
-fn message(identity: Hash, head: Head, nonce: Hash) -> Vec<u8> {
+/// Returns what a checkpoint signs: `"swoosh-v1 checkpoint" ‖ 0 ‖ identity ‖ u64(size) ‖ root ‖ nonce`.
+fn signed_message(identity: Hash, head: Head, nonce: Hash) -> Vec<u8> {
     [&b"swoosh-v1 checkpoint\0"[..], &identity.0, &head.size.to_le_bytes(), &head.root.0, &nonce.0].concat()
 }

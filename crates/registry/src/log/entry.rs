@@ -5,9 +5,10 @@ use swoosh_core::{Fingerprint, Id};
 
 use crate::Hash;
 
+/// The first byte of every leaf that this release writes.
 pub(super) const VERSION: u8 = 1;
 
-/// Something that happened to a key, and on whose word.
+/// An entry of the log: what happened to a key, and who ordered it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Entry {
@@ -15,7 +16,7 @@ pub struct Entry {
     pub time: u64,
     /// What happened.
     pub action: Action,
-    /// To whom.
+    /// The id that it happened to.
     pub id: Id,
     /// The key that is admitted, or revoked.
     pub fingerprint: Fingerprint,
@@ -55,12 +56,14 @@ pub enum Authority {
 }
 
 impl Entry {
-    /// From its fields, in order.
+    /// Makes an entry from its fields, in order.
     pub fn new(time: u64, action: Action, id: Id, fingerprint: Fingerprint, authority: Authority) -> Self {
         Self { time, action, id, fingerprint, authority }
     }
 
-    /// The leaf: `u8(1) ‖ u64(time) ‖ u8(action) ‖ fingerprint ‖ u8(authority) ‖ the signature's hash, if any ‖ id`.
+    /// Encodes the entry as a leaf of the tree.
+    ///
+    /// The leaf is `u8(1) ‖ u64(time) ‖ u8(action) ‖ fingerprint ‖ u8(authority) ‖ the signature's hash, if any ‖ id`.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (authority, signature): (u8, &[u8]) = match &self.authority {
             Authority::Invite => (1, &[]),
@@ -68,11 +71,12 @@ impl Entry {
             Authority::Key(hash) => (3, &hash.0),
             Authority::Open => (4, &[]),
         };
-        let (time, id) = (self.time.to_le_bytes(), self.id.as_str().as_bytes());
+        let time = self.time.to_le_bytes();
+        let id = self.id.as_str().as_bytes();
         [&[VERSION][..], &time, &[self.action as u8], self.fingerprint.as_bytes(), &[authority], signature, id].concat()
     }
 
-    /// The inverse of [`to_bytes`](Self::to_bytes).
+    /// Decodes a leaf that [`to_bytes`](Self::to_bytes) wrote.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         Fields::split(bytes)?.into_entry()
     }
@@ -88,7 +92,7 @@ pub(super) struct Fields {
 }
 
 impl Fields {
-    /// Gives `None` for a leaf that has another version or is cut short.
+    /// Splits a leaf into its fields. It returns `None` for a leaf that has another version or is cut short.
     pub(super) fn split(bytes: &[u8]) -> Option<Self> {
         let (time, rest) = bytes.strip_prefix(&[VERSION])?.split_first_chunk()?;
         let (&action, rest) = rest.split_first()?;
@@ -96,7 +100,10 @@ impl Fields {
         let (authority, id) = match rest.split_first()? {
             (1, id) => (Some(Authority::Invite), id),
             (2, id) => (Some(Authority::Admin), id),
-            (3, rest) => rest.split_first_chunk().map(|(hash, id)| (Some(Authority::Key(Hash(*hash))), id))?,
+            (3, rest) => {
+                let (hash, id) = rest.split_first_chunk()?;
+                (Some(Authority::Key(Hash(*hash))), id)
+            }
             (4, id) => (Some(Authority::Open), id),
             // An authority that needs bytes of its own needs a new version of the leaf.
             (_, id) => (None, id),
@@ -111,12 +118,13 @@ impl Fields {
         })
     }
 
+    /// Returns the entry, if every field is known.
     pub(super) fn into_entry(self) -> Option<Entry> {
         Some(Entry::new(self.time, self.action?, self.id?, self.fingerprint, self.authority?))
     }
 }
 
-/// The id that is spelt exactly so. Parsing alone would also take capitals, and one entry would have two leaves.
+/// Parses an id that is spelt exactly so. Parsing alone would also take capitals, and one entry would have two leaves.
 fn exact_id(bytes: &[u8]) -> Option<Id> {
     let id: Id = str::from_utf8(bytes).ok()?.parse().ok()?;
     (id.as_str().as_bytes() == bytes).then_some(id)

@@ -44,7 +44,7 @@ impl Leaf {
         })
     }
 
-    /// The one id that the leaf concerns, if that is known.
+    /// Returns the one id that the leaf concerns, if that is known.
     pub(crate) fn id(&self) -> Option<&Id> {
         match self {
             Self::Known(Entry { id, .. }) | Self::NewerEntry { id, .. } => Some(id),
@@ -52,7 +52,7 @@ impl Leaf {
         }
     }
 
-    /// The key that the leaf is known to revoke.
+    /// Returns the key that the leaf is known to revoke.
     pub(crate) fn revoked(&self) -> Option<Fingerprint> {
         match self {
             Self::Known(entry) => (entry.action == Action::Revoke).then_some(entry.fingerprint),

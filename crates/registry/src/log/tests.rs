@@ -26,7 +26,8 @@ fn states(events: &[(u64, Action, u8, Authority)]) -> Vec<KeyState> {
 #[test]
 fn revoking_a_retired_key_reaches_its_successors_for_seven_days() {
     use Action::{Replace, Revoke, Rotate};
-    let (second, third) = ((100, Rotate, 2, SIGNED), (200, Rotate, 3, SIGNED));
+    let second = (100, Rotate, 2, SIGNED);
+    let third = (200, Rotate, 3, SIGNED);
     assert_eq!(states(&[second, third]), [Retired, Retired, Current]);
     assert_eq!(states(&[second, third, (100 + WEEK, Revoke, 1, SIGNED)]), [Revoked, Revoked, Revoked]);
     assert_eq!(states(&[second, third, (101 + WEEK, Revoke, 1, SIGNED)]), [Revoked, Retired, Current]);
@@ -42,7 +43,8 @@ fn revoking_a_retired_key_reaches_its_successors_for_seven_days() {
 #[test]
 fn each_rule_refuses_and_changes_nothing() {
     use {Action::*, Authority::*};
-    let (rotated, revoked) = ([(1, Rotate, 2, SIGNED)], [(1, Revoke, 1, Admin)]);
+    let rotated = [(1, Rotate, 2, SIGNED)];
+    let revoked = [(1, Revoke, 1, Admin)];
     let cases = [
         (Log::default(), Rotate, 1, SIGNED, Violation::NoSuchId),
         (Log::default(), Register, 1, Admin, Violation::Authority),
@@ -133,7 +135,8 @@ fn the_tree_is_that_of_rfc_6962() {
             }
         }
     }
-    let (mut tree, leaves) = (Tree::default(), (0..70).map(|i| [i]).collect::<Vec<_>>());
+    let mut tree = Tree::default();
+    let leaves: Vec<_> = (0..70).map(|i| [i]).collect();
     for (size, leaf) in leaves.iter().enumerate() {
         assert_eq!(tree.head(), Head { size: size as u64, root: root(&leaves[..size]) });
         tree = Tree::from_edge(tree.size(), tree.edge()).unwrap();
@@ -143,8 +146,10 @@ fn the_tree_is_that_of_rfc_6962() {
 
 #[test]
 fn a_checkpoint_holds_for_one_key_one_head_and_one_nonce() {
-    let (key, other) = (SigningKey::from_seed(&[1; 32]), SigningKey::from_seed(&[2; 32]));
-    let (head, nonce) = (log_of(&[]).head(), Hash([3; 32]));
+    let key = SigningKey::from_seed(&[1; 32]);
+    let other = SigningKey::from_seed(&[2; 32]);
+    let head = log_of(&[]).head();
+    let nonce = Hash([3; 32]);
     let checkpoint = key.sign(head, nonce).unwrap();
     assert_eq!(checkpoint.verify(key.verifying_key(), nonce), Ok(head));
     assert_eq!(checkpoint.verify(other.verifying_key(), nonce), Err(Lie::Signature));

@@ -5,14 +5,16 @@ use tlog_tiles::{HashReader, stored_hashes, sub_tree_index, tree_hash};
 use super::Head;
 use crate::Hash;
 
-/// The roots of the complete subtrees, largest first: one for each set bit of the size. Appending needs no more.
+/// A Merkle tree that can be appended to, and that keeps only its right edge.
 #[derive(Clone, Default)]
 pub(crate) struct Tree {
     size: u64,
+    /// The roots of the complete subtrees, largest first: one for each set bit of the size.
     edge: Vec<[u8; 32]>,
 }
 
 impl Tree {
+    /// Restores a tree from its [`size`](Self::size) and [`edge`](Self::edge), if the two fit each other.
     pub(crate) fn from_edge(size: u64, edge: &[u8]) -> Option<Self> {
         let is_whole = size <= super::MAX_ENTRIES && edge.len() == 32 * size.count_ones() as usize;
         is_whole.then(|| Self { size, edge: edge.as_chunks().0.to_vec() })
@@ -26,16 +28,20 @@ impl Tree {
         self.edge.as_flattened()
     }
 
+    /// Appends a leaf.
     pub(crate) fn push(&mut self, leaf: &[u8]) {
-        // The leaf's hash, then that of each subtree that it completes, which swallows one from the edge.
+        // These are the leaf's hash, and then the root of each subtree that it completes. Each such subtree takes in one
+        // root from the end of the edge, and the last hash stands for all of them.
         let hashes = stored_hashes(self.size, leaf, self).expect("appending reads only the edge");
-        self.edge.truncate(self.edge.len() + 1 - hashes.len());
+        let completed_subtrees = hashes.len() - 1;
+        self.edge.truncate(self.edge.len() - completed_subtrees);
         self.edge.extend(hashes.last().map(|hash| hash.0));
         self.size += 1;
     }
 
     pub(crate) fn head(&self) -> Head {
-        Head { size: self.size, root: Hash(tree_hash(self.size, self).expect("the root needs only the edge").0) }
+        let root = tree_hash(self.size, self).expect("the root needs only the edge");
+        Head { size: self.size, root: Hash(root.0) }
     }
 }
 

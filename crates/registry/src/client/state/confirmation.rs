@@ -16,10 +16,10 @@ const CLOCK_TOLERANCE: Duration = Duration::from_mins(15);
 
 /// The digits of each number in the file.
 const WIDTH: usize = 20;
-/// Two numbers, a checksum of eight digits, and a blank or a newline after each.
+/// The length of the file: two numbers, a checksum of eight digits, and a blank or a newline after each.
 const FILE_LEN: u64 = 2 * WIDTH as u64 + 8 + 3;
 
-/// The registry's log had `size` entries at `time`, or later.
+/// A record that the registry's log had `size` entries at `time`, or later.
 #[derive(Clone, Copy)]
 pub(in crate::client) struct Confirmation {
     pub(in crate::client) time: SystemTime,
@@ -27,7 +27,7 @@ pub(in crate::client) struct Confirmation {
 }
 
 impl Confirmation {
-    /// The time since then, unless the clock is far behind it.
+    /// Returns the time since then, unless the clock is far behind it.
     pub(in crate::client) fn age(self) -> Option<Duration> {
         match self.time.elapsed() {
             Ok(age) => Some(age),
@@ -35,15 +35,19 @@ impl Confirmation {
         }
     }
 
-    /// Gives `None` for a file that is missing, empty or damaged.
+    /// Reads the file. It returns `None` for one that is missing, empty or damaged.
     pub(super) fn read(path: &Path) -> Option<Self> {
-        let text = io::read_to_string(File::open(path).ok()?.take(FILE_LEN)).ok()?;
-        let time = UNIX_EPOCH.checked_add(Duration::from_millis(text.get(..WIDTH)?.parse().ok()?))?;
+        let file = File::open(path).ok()?;
+        let text = io::read_to_string(file.take(FILE_LEN)).ok()?;
+        let milliseconds = text.get(..WIDTH)?.parse().ok()?;
+        let time = UNIX_EPOCH.checked_add(Duration::from_millis(milliseconds))?;
         // The first release wrote the time alone.
         if &text[WIDTH..] == "\n" {
             return Some(Self { time, size: 0 });
         }
-        let confirmation = Self { time, size: text.split(' ').nth(1)?.parse().ok()? };
+        let size = text.split(' ').nth(1)?.parse().ok()?;
+        let confirmation = Self { time, size };
+        // Writing the line again checks its checksum.
         (confirmation.to_line() == text).then_some(confirmation)
     }
 
@@ -59,7 +63,7 @@ impl Confirmation {
     }
 }
 
-/// The file of one registry. It has its name from the first release, which also locks it.
+/// Returns the path of one registry's file. It has its name from the first release, which also locks it.
 pub(super) fn path(directory: &Path, identity: Hash) -> PathBuf {
     directory.join(format!("{identity}.lock"))
 }

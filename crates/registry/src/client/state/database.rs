@@ -20,11 +20,13 @@ pub(super) const FILE_NAME: &str = "state.sqlite";
 
 /// From version 2 on, SQLite's `application_id` is this plus the version.
 const APPLICATION_ID: i64 = 0x7377_0000;
-/// SQLite counts its wait in milliseconds, in 31 bits.
+/// The longest wait for a lock. SQLite counts it in milliseconds, in 31 bits.
 const MAX_TIMEOUT: Duration = Duration::from_millis(i32::MAX as u64);
 
+/// The connection to the state, which threads take in turns.
 pub(super) struct Database(Mutex<Connection>);
 
+/// The versions of the state's layout that this release can read.
 #[derive(PartialEq)]
 enum Version {
     First,
@@ -50,7 +52,7 @@ impl Database {
         Ok(database)
     }
 
-    /// One that starts as a copy of the file in the directory `saved`, if that is given, and never changes that file.
+    /// Makes a database in memory. It starts as a copy of the file in the directory `saved`, which is never changed.
     pub(super) fn in_memory(saved: Option<&Path>, timeout: Duration) -> Result<Self, Error> {
         let database = Self::new(Connection::open_in_memory().map_err(from_sqlite)?, timeout)?;
         database.write(create_tables)?;
@@ -81,7 +83,7 @@ impl Database {
         self.transact(TransactionBehavior::Deferred, read)
     }
 
-    /// Keeps what `change` does only if it succeeds. Other processes wait meanwhile, so it must not wait itself.
+    /// Runs `change` in one transaction. Other processes wait meanwhile, so it must not wait itself.
     pub(super) fn write<T>(&self, change: impl FnOnce(Records<'_>) -> Result<T, Error>) -> Result<T, Error> {
         // A reader that asked for the write lock only later would fail without waiting.
         self.transact(TransactionBehavior::Immediate, change)
@@ -93,12 +95,9 @@ impl Database {
         work: impl FnOnce(Records<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut connection = self.connection();
-        let outcome = connection.transaction_with_behavior(behavior).map_err(from_sqlite).and_then(|transaction| {
-            let value = work(Records(&transaction))?;
-            transaction.commit().map_err(from_sqlite)?;
-            Ok(value)
-        });
+        let outcome = run_in_transaction(&mut connection, behavior, work);
         if let Err(Error::Busy) = outcome {
+            // No further wait is made until the next `set_timeout`.
             connection.busy_timeout(Duration::ZERO).map_err(from_sqlite)?;
         }
         outcome
@@ -110,12 +109,26 @@ impl Database {
     }
 }
 
-/// Absolute, so that SQLite never reads it as a `file:` URI.
+/// Commits what `work` does if it succeeds, and rolls it back if not.
+fn run_in_transaction<T>(
+    connection: &mut Connection,
+    behavior: TransactionBehavior,
+    work: impl FnOnce(Records<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let transaction = connection.transaction_with_behavior(behavior).map_err(from_sqlite)?;
+    let value = work(Records(&transaction))?;
+    transaction.commit().map_err(from_sqlite)?;
+    Ok(value)
+}
+
+/// Returns the path of the state's file. It is absolute, so that SQLite never reads it as a `file:` URI.
 fn file_path(directory: &Path) -> Result<PathBuf, Error> {
     std::path::absolute(directory.join(FILE_NAME)).map_err(unusable)
 }
 
-/// Gives the file its name only once it is whole. An empty file is therefore always one that has lost its content.
+/// Makes the state's file.
+///
+/// It gets its name only once it is whole, so an empty file is always one that has lost its content.
 fn create(directory: &Path, path: &Path) -> Result<(), Error> {
     let mut builder = tempfile::Builder::new();
     let file = builder.permissions(Permissions::from_mode(0o644)).tempfile_in(directory).map_err(Error::Unwritable)?;
@@ -134,6 +147,7 @@ fn create_tables(records: Records<'_>) -> Result<(), Error> {
     records.set(REGISTRIES, &Vec::<Hash>::new())
 }
 
+/// Brings a state of version 1 to the current version.
 fn upgrade(records: Records<'_>) -> Result<(), Error> {
     // Another process may have come first.
     if version(records.0, "main")? == Version::Current {
@@ -158,6 +172,7 @@ fn copy_saved(records: Records<'_>) -> Result<(), Error> {
     execute(records.0, "CREATE TEMP VIEW keys AS SELECT * FROM saved.keys UNION ALL SELECT * FROM main.keys", [])
 }
 
+/// Reads the version of the main or an attached `database` from its header.
 fn version(connection: &Connection, database: &str) -> Result<Version, Error> {
     let header = |field| connection.pragma_query_value(Some(database), field, |row| row.get::<_, i64>(0));
     let version = header("user_version").map_err(from_sqlite)?;

@@ -12,6 +12,8 @@ use crate::error::StateFault;
 use crate::log::{Action, Checkpoint, Entry};
 
 impl State {
+    /// Writes the copy of the log as an archive, and returns the number of its entries.
+    ///
     /// The outer error is the state's, and the inner one the output's. No lock is held while the output is written.
     pub(in crate::client) fn export(&self, output: &mut dyn Write) -> Result<io::Result<u64>, Error> {
         let (checkpoint, leaves) = self.read(|copy| Ok((copy.checkpoint()?, copy.leaves()?)))?;
@@ -23,7 +25,7 @@ impl State {
         }
     }
 
-    /// A failure of the state is wrapped in the I/O error.
+    /// Writes the checkpoint, the leaves and the keys. A failure of the state is wrapped in the I/O error.
     fn write_archive(&self, checkpoint: &Checkpoint, leaves: &[IndexedLeaf], output: &mut dyn Write) -> io::Result<()> {
         let mut archive = Writer::new(output)?;
         archive.add(Kind::Checkpoint, &serde_json::to_vec(checkpoint)?)?;

@@ -8,7 +8,7 @@ use rusqlite::{ErrorCode, ffi};
 use crate::Error;
 use crate::error::StateFault;
 
-/// The meaning of a failure of SQLite.
+/// Translates a failure of SQLite.
 pub(super) fn from_sqlite(cause: rusqlite::Error) -> Error {
     use ErrorCode::*;
 
@@ -24,10 +24,12 @@ pub(super) fn from_sqlite(cause: rusqlite::Error) -> Error {
     }
 }
 
+/// Makes the error for a damaged state.
 pub(super) fn damaged(symptom: impl Display) -> Error {
     unusable(StateFault::Damaged(symptom.to_string()))
 }
 
+/// Makes the error for a state that cannot be used, for whatever cause.
 pub(super) fn unusable(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
     Error::State(cause.into())
 }

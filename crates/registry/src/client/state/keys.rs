@@ -23,6 +23,7 @@ impl Records<'_> {
         Ok(!files.is_empty() && self.checksum(&checksum_name(fingerprint))?.is_some())
     }
 
+    /// Reads a key's file from the cache, and checks its checksum.
     pub(super) fn key(self, fingerprint: Fingerprint) -> Result<Option<SavedKey>, Error> {
         let sql = "SELECT file FROM keys WHERE fingerprint = ?";
         let file: Option<Vec<u8>> = query(self.0, sql, [fingerprint.as_bytes()], |row| row.get(0))?.pop();
@@ -40,6 +41,7 @@ impl Records<'_> {
     }
 }
 
+/// Makes the error for a key in the cache that is not the one that was saved.
 pub(in crate::client) fn damaged_key(fingerprint: Fingerprint) -> Error {
     damaged(format!("the key {fingerprint} is not as it was saved"))
 }

@@ -32,6 +32,7 @@ pub(in crate::client) struct IndexedLeaf {
     pub(in crate::client) bytes: Vec<u8>,
 }
 
+/// The record `N/head`: the tree's size and right edge, and the checkpoint that signs them.
 #[derive(Serialize, Deserialize)]
 struct SavedHead {
     size: u64,
@@ -42,19 +43,22 @@ struct SavedHead {
 
 /// The leaves of one id, while more are being added.
 struct History {
+    /// The leaves that this release understands.
     read: Vec<IndexedLeaf>,
-    /// What `read` amounts to.
+    /// The account that `read` leads to.
     account: Option<Account>,
+    /// The first leaf that it does not understand, and all later ones.
     unread: Vec<IndexedLeaf>,
 }
 
 impl LogCopy<'_> {
+    /// Returns the Merkle tree of the copy.
     pub(in crate::client) fn tree(&self) -> Result<Tree, Error> {
         let Some(head) = self.head()? else { return Ok(Tree::default()) };
         Tree::from_edge(head.size, &head.edge).ok_or_else(|| damaged("the tree does not fit its size"))
     }
 
-    /// The signed head, unless the copy is empty.
+    /// Returns the signed head, unless the copy is empty.
     pub(super) fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
         Ok(self.head()?.map(|head| head.checkpoint))
     }
@@ -63,7 +67,7 @@ impl LogCopy<'_> {
         self.records.set(&self.name("head"), &SavedHead { size: tree.size(), edge: tree.edge().into(), checkpoint })
     }
 
-    /// Every id that a leaf names, in order.
+    /// Returns every id that a leaf names, in order.
     pub(in crate::client) fn ids(&self) -> Result<Vec<Id>, Error> {
         let mut ids = self.records.names_under(&self.log_name(""))?;
         ids.extend(self.unread_ids()?.into_iter().filter(|id| id != EVERY_ID));
@@ -72,7 +76,7 @@ impl LogCopy<'_> {
         ids.iter().map(|id| id.parse().map_err(damaged)).collect()
     }
 
-    /// The account by this registry's log alone. It is an error if a leaf that may concern the id is unread.
+    /// Returns the account by this registry's log alone. It is an error if a leaf that may concern the id is unread.
     pub(in crate::client) fn account(&self, id: &Id) -> Result<Option<Account>, Error> {
         self.check_format()?;
         let history = self.history(id)?;
@@ -103,7 +107,7 @@ impl LogCopy<'_> {
         Ok(leaves.iter().filter_map(|leaf| Leaf::from_bytes(&leaf.bytes)).any(revokes_it))
     }
 
-    /// The whole log, in order.
+    /// Returns the whole log, in order.
     pub(super) fn leaves(&self) -> Result<Vec<IndexedLeaf>, Error> {
         let mut leaves = self.unread(EVERY_ID)?;
         for id in self.ids()? {
@@ -155,7 +159,7 @@ impl LogCopy<'_> {
         Ok(false)
     }
 
-    /// Goes over every unread leaf again.
+    /// Tries every unread leaf again, as after an upgrade.
     pub(in crate::client) fn read_more(&self) -> Result<(), Error> {
         let mut leaves = Vec::new();
         for id in self.unread_ids()? {
@@ -166,7 +170,7 @@ impl LogCopy<'_> {
         self.add_leaves(leaves)
     }
 
-    /// The full name of one of this registry's records.
+    /// Returns the full name of one of this registry's records.
     pub(super) fn name(&self, record: &str) -> String {
         format!("{}/{record}", self.registry)
     }
@@ -175,6 +179,7 @@ impl LogCopy<'_> {
         self.records.get(&self.name("head"))
     }
 
+    /// Loads the leaves of `id`, and replays them.
     fn history(&self, id: &Id) -> Result<History, Error> {
         let read: Vec<IndexedLeaf> = self.records.get_or_default(&self.log_name(id.as_str()))?;
         let mut account = None;
@@ -209,7 +214,7 @@ impl LogCopy<'_> {
         self.records.get_or_default(&self.unread_name(id))
     }
 
-    /// The ids that have unread leaves, among which may be [`EVERY_ID`].
+    /// Returns the ids that have unread leaves, among which may be [`EVERY_ID`].
     fn unread_ids(&self) -> Result<Vec<String>, Error> {
         self.records.names_under(&self.unread_name(""))
     }
@@ -224,7 +229,7 @@ impl LogCopy<'_> {
 }
 
 impl History {
-    /// `leaf` is what can be read of `indexed`.
+    /// Adds the next leaf of the id, and checks it against the rules. `leaf` is what can be read of `indexed`.
     fn add(&mut self, indexed: IndexedLeaf, leaf: &Leaf) -> Result<(), Lie> {
         match leaf {
             Leaf::Known(entry) if self.unread.is_empty() => {

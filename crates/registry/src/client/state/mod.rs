@@ -27,38 +27,41 @@ pub(super) use self::log_copy::{IndexedLeaf, LogCopy};
 use self::records::{REGISTRIES, Records};
 use crate::{Error, Hash};
 
-/// The state, as it concerns one registry.
+/// The client's state, as it concerns one registry.
 pub(super) struct State {
     database: Database,
     /// The position of the registry in the list of them.
     registry: usize,
-    confirmed: Confirmed,
+    confirmed: ConfirmationStore,
 }
 
 /// Where the latest confirmation is kept.
-enum Confirmed {
+enum ConfirmationStore {
     InFile(PathBuf),
     InMemory(Mutex<Option<Confirmation>>),
 }
 
 impl State {
-    /// `timeout` bounds each wait for another process.
+    /// Opens the state in `directory`, or makes it. `timeout` bounds each wait for another process.
     pub(super) fn open(directory: &Path, identity: Hash, timeout: Duration) -> Result<Self, Error> {
         create_private_directory(directory).map_err(Error::Unwritable)?;
         // SQLite would open a read-only directory without a word, and fail at the first change.
         tempfile::tempfile_in(directory).map_err(Error::Unwritable)?;
         let path = confirmation::path(directory, identity);
         confirmation::open(&path).map_err(Error::Unwritable)?;
-        Self::new(Database::open(directory, timeout)?, identity, Confirmed::InFile(path))
+        let database = Database::open(directory, timeout)?;
+        Self::new(database, identity, ConfirmationStore::InFile(path))
     }
 
+    /// Makes a state in memory. It starts as a copy of the one in the directory `saved`, if that has one.
     pub(super) fn in_memory(saved: Option<&Path>, identity: Hash, timeout: Duration) -> Result<Self, Error> {
         let saved = saved.filter(|directory| File::open(directory.join(database::FILE_NAME)).is_ok());
         let confirmed = saved.and_then(|directory| Confirmation::read(&confirmation::path(directory, identity)));
-        Self::new(Database::in_memory(saved, timeout)?, identity, Confirmed::InMemory(Mutex::new(confirmed)))
+        let database = Database::in_memory(saved, timeout)?;
+        Self::new(database, identity, ConfirmationStore::InMemory(Mutex::new(confirmed)))
     }
 
-    fn new(database: Database, identity: Hash, confirmed: Confirmed) -> Result<Self, Error> {
+    fn new(database: Database, identity: Hash, confirmed: ConfirmationStore) -> Result<Self, Error> {
         let registry = match database.read(registries)?.iter().position(|known| *known == identity) {
             Some(position) => position,
             None => database.write(|records| add_registry(records, identity))?,
@@ -66,7 +69,7 @@ impl State {
         Ok(Self { database, registry, confirmed })
     }
 
-    /// See [`Database::set_timeout`].
+    /// Sets how long to wait for another process. See [`Database::set_timeout`].
     pub(super) fn set_timeout(&self, timeout: Duration) -> Result<(), Error> {
         self.database.set_timeout(timeout)
     }
@@ -76,7 +79,7 @@ impl State {
         self.database.read(|records| read(&LogCopy { records, registry: self.registry }))
     }
 
-    /// Keeps what `change` does only if it succeeds. Other processes wait meanwhile, so it must make no request.
+    /// Runs `change` in one transaction. Other processes wait meanwhile, so it must make no request.
     pub(super) fn write(&self, change: impl FnOnce(&LogCopy<'_>) -> Result<(), Error>) -> Result<(), Error> {
         self.database.write(|records| change(&LogCopy { records, registry: self.registry }))
     }
@@ -103,30 +106,34 @@ impl State {
         self.database.write(|records| records.save_key(fingerprint, file))
     }
 
+    /// Records that the registry has just confirmed the copy of its log.
     pub(super) fn confirm(&self, confirmation: Confirmation) {
         match &self.confirmed {
             // If this fails the copy looks older than it is, which is safe, and no reason to stop a look-up.
-            Confirmed::InFile(path) => drop(confirmation.write(path)),
-            Confirmed::InMemory(latest) => *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(confirmation),
+            ConfirmationStore::InFile(path) => _ = confirmation.write(path),
+            ConfirmationStore::InMemory(latest) => {
+                *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(confirmation)
+            }
         }
     }
 
-    /// The latest confirmation, unless it is of a longer log than the copy, as after a backup was put back.
+    /// Returns the latest confirmation, unless it is of a longer log than the copy, as after a backup was put back.
     pub(super) fn confirmation(&self) -> Result<Option<Confirmation>, Error> {
         let latest = match &self.confirmed {
-            Confirmed::InFile(path) => Confirmation::read(path),
-            Confirmed::InMemory(latest) => *latest.lock().unwrap_or_else(PoisonError::into_inner),
+            ConfirmationStore::InFile(path) => Confirmation::read(path),
+            ConfirmationStore::InMemory(latest) => *latest.lock().unwrap_or_else(PoisonError::into_inner),
         };
         let size = self.read(|copy| copy.tree())?.size();
         Ok(latest.filter(|confirmation| confirmation.size <= size))
     }
 }
 
+/// Returns the identities of all registries in the state.
 fn registries(records: Records<'_>) -> Result<Vec<Hash>, Error> {
     records.get(REGISTRIES)?.ok_or_else(|| damaged("it has no list of registries"))
 }
 
-/// Gives the registry's position in the list, to which another process may have added it by now.
+/// Adds a registry to the list, unless another process has done so by now, and returns its position.
 fn add_registry(records: Records<'_>, identity: Hash) -> Result<usize, Error> {
     let mut identities = registries(records)?;
     if let Some(position) = identities.iter().position(|known| *known == identity) {

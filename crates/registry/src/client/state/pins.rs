@@ -8,11 +8,12 @@ use super::log_copy::LogCopy;
 use crate::Error;
 
 impl LogCopy<'_> {
-    /// The keys of a peer that were seen at first use, signed by a trusted key, or confirmed.
+    /// Returns the keys of a peer that were seen at first use, signed by a trusted key, or confirmed.
     pub(in crate::client) fn trusted(&self, id: &Id) -> Result<Vec<Fingerprint>, Error> {
         self.records.get_or_default(&self.trusted_name(id))
     }
 
+    /// Adds to the trusted keys of a peer.
     pub(in crate::client) fn trust(&self, id: &Id, keys: &[Fingerprint]) -> Result<(), Error> {
         let mut trusted = self.trusted(id)?;
         for key in keys {
@@ -23,7 +24,7 @@ impl LogCopy<'_> {
         self.records.set(&self.trusted_name(id), &trusted)
     }
 
-    /// The user's own ids, with the key that each should have.
+    /// Returns the user's own ids, with the key that each should have.
     pub(in crate::client) fn own(&self) -> Result<BTreeMap<Id, Fingerprint>, Error> {
         self.records.get_or_default(&self.name("own"))
     }

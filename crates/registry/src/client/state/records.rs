@@ -23,6 +23,7 @@ use super::fault::damaged;
 use super::sql::{execute, query};
 use crate::Error;
 
+/// The name of the record that lists the registries.
 pub(super) const REGISTRIES: &str = "registries";
 
 /// The records, within a transaction.
@@ -30,6 +31,7 @@ pub(super) const REGISTRIES: &str = "registries";
 pub(super) struct Records<'a>(pub(super) &'a Connection);
 
 impl Records<'_> {
+    /// Reads a record, and checks it against its checksum.
     pub(super) fn get<T: DeserializeOwned>(self, name: &str) -> Result<Option<T>, Error> {
         let sql = "SELECT value FROM records WHERE name = ?";
         let value: Option<String> = query(self.0, sql, [name], |row| row.get(0))?.pop();
@@ -56,7 +58,7 @@ impl Records<'_> {
         execute(self.0, "DELETE FROM checksums WHERE name = ?", [name])
     }
 
-    /// What follows `prefix` in each name that starts with it, in order.
+    /// Returns what follows `prefix` in each name that starts with it, in order.
     pub(super) fn names_under(self, prefix: &str) -> Result<Vec<String>, Error> {
         let names_in = |table| {
             // Names are printable ASCII, which ends below 127.

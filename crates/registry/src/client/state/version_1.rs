@@ -1,4 +1,4 @@
-//! Taking over a state of version 1, which has plain tables and no checksums.
+//! Importing a state of version 1, which has plain tables and no checksums.
 //!
 //! New checksums must not vouch for old damage. So each log is hashed again and held to its signed head, its revocations
 //! are worked out afresh, and each pinned key must be one that the log gives its id.
@@ -25,7 +25,7 @@ struct OldRegistry {
 
 /// The fields of a checkpoint that say which log it is about.
 #[derive(serde::Deserialize, PartialEq)]
-struct Signed {
+struct SignedFields {
     identity: Hash,
     #[serde(flatten)]
     head: Head,
@@ -45,7 +45,8 @@ pub(super) fn import(records: Records<'_>, database: &str) -> Result<(), Error> 
     let registries = query(records.0, &sql, [], |row| {
         Ok(OldRegistry { number: row.get(0)?, identity: Hash(row.get(1)?), checkpoint: row.get(2)? })
     })?;
-    records.set(REGISTRIES, &registries.iter().map(|old| old.identity).collect::<Vec<_>>())?;
+    let identities: Vec<_> = registries.iter().map(|old| old.identity).collect();
+    records.set(REGISTRIES, &identities)?;
     let copies: Vec<_> = (0..registries.len()).map(|registry| LogCopy { records, registry }).collect();
     for (old, copy) in registries.iter().zip(&copies) {
         import_log(old, copy, database)?;
@@ -68,9 +69,13 @@ pub(super) fn import(records: Records<'_>, database: &str) -> Result<(), Error> 
 }
 
 pub(super) fn drop_tables(records: Records<'_>) -> Result<(), Error> {
-    TABLES.iter().try_for_each(|table| execute(records.0, &format!("DROP TABLE {table}"), []))
+    for table in TABLES {
+        execute(records.0, &format!("DROP TABLE {table}"), [])?;
+    }
+    Ok(())
 }
 
+/// Imports one registry's log, if it hashes to its signed head.
 fn import_log(old: &OldRegistry, copy: &LogCopy<'_>, database: &str) -> Result<(), Error> {
     let mismatch = || damaged("a log does not hash to its signed head");
     let sql = format!("SELECT leaf FROM {database}.entries WHERE registry = ? ORDER BY position");
@@ -83,14 +88,17 @@ fn import_log(old: &OldRegistry, copy: &LogCopy<'_>, database: &str) -> Result<(
     for leaf in &leaves {
         tree.push(leaf);
     }
-    let signed: Signed = serde_json::from_str(checkpoint).map_err(damaged)?;
-    if signed != (Signed { identity: old.identity, head: tree.head() }) {
+    let signed: SignedFields = serde_json::from_str(checkpoint).map_err(damaged)?;
+    if signed != (SignedFields { identity: old.identity, head: tree.head() }) {
         return Err(mismatch());
     }
-    copy.add_leaves((0..).zip(leaves).map(|(index, bytes)| IndexedLeaf { index, bytes }).collect())?;
-    copy.set_head(&tree, serde_json::from_str::<Checkpoint>(checkpoint).map_err(damaged)?)
+    let leaves = (0..).zip(leaves).map(|(index, bytes)| IndexedLeaf { index, bytes }).collect();
+    copy.add_leaves(leaves)?;
+    let checkpoint: Checkpoint = serde_json::from_str(checkpoint).map_err(damaged)?;
+    copy.set_head(&tree, checkpoint)
 }
 
+/// Reads a row of the table `trusted` or `own`: the registry's number, an id and a key.
 fn read_pin(row: &Row<'_>) -> rusqlite::Result<(i64, String, Fingerprint)> {
     Ok((row.get(0)?, row.get(1)?, row.get::<_, [u8; 32]>(2)?.into()))
 }

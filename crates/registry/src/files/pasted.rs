@@ -8,9 +8,11 @@ use std::fmt;
 
 use base64ct::{Base64, Encoding};
 use serde_json::{Map, Value};
+use swoosh_base::pem;
 use swoosh_base::text::Position;
 use zeroize::Zeroizing;
 
+/// How a file starts, once its blanks are dropped.
 const START: &str = "version=";
 
 /// The fields after the version, each with the characters that it may have besides letters and digits.
@@ -20,52 +22,54 @@ const FIELDS: [(&str, &str); 5] =
 const REQUIRED: [&str; 3] = ["url", "ca", "log_key"];
 
 /// What is wrong with a text, and where. It quotes no letter or digit, which might be the token's.
-pub(crate) struct Fault {
-    pub(crate) position: Position,
-    pub(crate) cause: String,
+pub(super) struct SyntaxError {
+    pub(super) position: Position,
+    pub(super) cause: String,
 }
 
-/// The characters of a text that matter, and how far they have been read.
-pub(crate) struct Pasted<'a> {
+/// A reader of the significant characters of a text.
+pub(super) struct PastedText<'a> {
     original: &'a str,
-    kept: Zeroizing<String>,
+    significant: Zeroizing<String>,
+    /// How many bytes of `significant` have been read.
     offset: usize,
 }
 
-impl<'a> Pasted<'a> {
-    pub(crate) fn new(original: &'a str) -> Self {
+impl<'a> PastedText<'a> {
+    pub(super) fn new(original: &'a str) -> Self {
         // A buffer that grows leaves unwiped copies behind.
-        let mut kept = Zeroizing::new(String::with_capacity(original.len()));
-        kept.extend(original.chars().filter(|&character| matters(character)));
-        Self { original, kept, offset: 0 }
+        let mut significant = Zeroizing::new(String::with_capacity(original.len()));
+        significant.extend(original.chars().filter(|&character| is_significant(character)));
+        Self { original, significant, offset: 0 }
     }
 
-    /// The bytes for which the whole text stands, if it is base64.
-    pub(crate) fn decode_base64(&self) -> Option<Zeroizing<Vec<u8>>> {
-        Base64::decode_vec(&self.kept).ok().map(Zeroizing::new)
+    /// Decodes the whole text, if it is base64.
+    pub(super) fn decode_base64(&self) -> Option<Zeroizing<Vec<u8>>> {
+        Base64::decode_vec(&self.significant).ok().map(Zeroizing::new)
     }
 
-    /// The fields of the file, or `None` if none starts in the text.
-    pub(crate) fn fields(mut self) -> Option<Result<Value, Fault>> {
-        // A greeting may have these letters too, in a link. The file's are followed by a number and a field's name.
-        let ends = || self.kept.match_indices(START).map(|(at, _)| at + START.len());
-        let starts_file = |&end: &usize| {
-            let after_number = self.kept[end..].trim_start_matches(|digit: char| digit.is_ascii_digit());
+    /// Reads the fields of the file, or returns `None` if none starts in the text.
+    pub(super) fn fields(mut self) -> Option<Result<Value, SyntaxError>> {
+        // A greeting may have `version=` too, in a link. The file's are followed by a number and a field's name.
+        let version_offsets = || self.significant.match_indices(START).map(|(at, _)| at + START.len());
+        let starts_file = |&offset: &usize| {
+            let after_number = self.significant[offset..].trim_start_matches(|digit: char| digit.is_ascii_digit());
             FIELDS.iter().any(|(name, _)| after_number.strip_prefix(name).is_some_and(|rest| rest.starts_with('=')))
         };
-        self.offset = ends().find(starts_file).or_else(|| ends().next())?;
+        self.offset = version_offsets().find(starts_file).or_else(|| version_offsets().next())?;
         Some(self.read_fields().map(Value::Object))
     }
 
-    fn read_fields(&mut self) -> Result<Map<String, Value>, Fault> {
+    fn read_fields(&mut self) -> Result<Map<String, Value>, SyntaxError> {
         let digits = self.take_while(|character| character.is_ascii_digit());
         let version: u64 = digits.parse().map_err(|_| self.out_of_place("in the version"))?;
         let mut fields = Map::from_iter([("version".to_owned(), version.into())]);
         while let Some((name, punctuation)) = self.take_name() {
             if fields.contains_key(name) {
-                return Err(self.fault(format!("the {name} is given twice")));
+                return Err(self.error(format!("the {name} is given twice")));
             }
-            fields.insert(name.into(), self.take_value(name, punctuation)?.into());
+            let value = self.take_value(name, punctuation)?;
+            fields.insert(name.into(), value.into());
         }
         if let Some(missing) = REQUIRED.iter().find(|name| !fields.contains_key(**name)) {
             return Err(self.out_of_place(&format!("before the {missing}")));
@@ -73,19 +77,27 @@ impl<'a> Pasted<'a> {
         // A reply may quote an earlier invite, and only its reader knows which is meant.
         if let Some(distance) = self.rest().find("log_key=") {
             self.offset += distance;
-            return Err(self.fault("here is the log_key of a second file".into()));
+            return Err(self.error("here is the log_key of a second file".into()));
         }
         Ok(fields)
     }
 
+    /// Moves past the next field's name and `=`, and returns its entry in [`FIELDS`].
     fn take_name(&mut self) -> Option<(&'static str, &'static str)> {
-        FIELDS.into_iter().find(|(name, _)| self.take(&format!("{name}=")))
+        for (name, punctuation) in FIELDS {
+            if self.take(&format!("{name}=")) {
+                return Some((name, punctuation));
+            }
+        }
+        None
     }
 
-    fn take_value(&mut self, name: &str, punctuation: &str) -> Result<String, Fault> {
-        let Some(quotes) = ["\"\"\"", "\""].into_iter().find(|quotes| self.take(quotes)) else {
+    /// Moves past a quoted value, and returns it.
+    fn take_value(&mut self, name: &str, punctuation: &str) -> Result<String, SyntaxError> {
+        let quotes = if self.rest().starts_with("\"\"\"") { "\"\"\"" } else { "\"" };
+        if !self.take(quotes) {
             return Err(self.out_of_place(&format!("where the quotation mark of the {name} belongs")));
-        };
+        }
         let start = self.offset;
         let value = self.take_while(|character| match name {
             "token" => character.is_ascii_hexdigit(),
@@ -95,9 +107,10 @@ impl<'a> Pasted<'a> {
             let line = self.position(start - 1).line;
             return Err(self.out_of_place(&format!("in the {name}, which starts on line {line}")));
         }
-        Ok(if name == "ca" { restore_pem_lines(&value) } else { value })
+        Ok(if name == "ca" { pem::restore_lines("CERTIFICATE", &value) } else { value })
     }
 
+    /// Moves past `expected` if it comes next, and says whether it did.
     fn take(&mut self, expected: &str) -> bool {
         let is_next = self.rest().starts_with(expected);
         if is_next {
@@ -114,55 +127,39 @@ impl<'a> Pasted<'a> {
     }
 
     fn rest(&self) -> &str {
-        &self.kept[self.offset..]
+        &self.significant[self.offset..]
     }
 
-    /// The fault that the next character is, at this `place` in the file.
-    fn out_of_place(&self, place: &str) -> Fault {
-        self.fault(match self.rest().chars().next() {
+    /// Makes the error for the next character, which does not belong at this `place` in the file.
+    fn out_of_place(&self, place: &str) -> SyntaxError {
+        self.error(match self.rest().chars().next() {
             None => format!("it is cut short {place}"),
             Some(character) if character.is_ascii_alphanumeric() => format!("other text is out of place {place}"),
             Some(character) => format!("{character:?} is out of place {place}"),
         })
     }
 
-    fn fault(&self, cause: String) -> Fault {
-        Fault { position: self.position(self.offset), cause }
+    fn error(&self, cause: String) -> SyntaxError {
+        SyntaxError { position: self.position(self.offset), cause }
     }
 
-    /// Where the character at `offset` of the kept ones stands in the original.
+    /// Finds where the significant character at `offset` stands in the original text.
     fn position(&self, offset: usize) -> Position {
-        let count = self.kept[..offset].chars().count();
-        let found = self.original.char_indices().filter(|&(_, character)| matters(character)).nth(count);
+        let count = self.significant[..offset].chars().count();
+        let found = self.original.char_indices().filter(|&(_, character)| is_significant(character)).nth(count);
         Position::of(self.original, found.map_or(self.original.trim_end().len(), |(offset, _)| offset))
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for SyntaxError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}, character {}: {}", self.position.line, self.position.character, self.cause)
     }
 }
 
-/// False for blanks, for the marks that quote a line, and for the invisible characters at which a line may break.
-fn matters(character: char) -> bool {
+/// Whether a character can be a part of a file.
+///
+/// Blanks cannot, nor the marks that quote a line, nor the invisible characters at which a line may break.
+fn is_significant(character: char) -> bool {
     !character.is_whitespace() && !matches!(character, '>' | '|' | '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
-}
-
-/// Gives PEM certificates their blanks and their lines of 64 characters back. `joined` is ASCII.
-fn restore_pem_lines(joined: &str) -> String {
-    let mut pem = String::new();
-    for part in joined.split("-----") {
-        match part {
-            "BEGINCERTIFICATE" => pem += "-----BEGIN CERTIFICATE-----\n",
-            "ENDCERTIFICATE" => pem += "-----END CERTIFICATE-----\n",
-            base64 => {
-                for line in base64.as_bytes().chunks(64) {
-                    pem += &String::from_utf8_lossy(line);
-                    pem += "\n";
-                }
-            }
-        }
-    }
-    pem
 }

@@ -1,0 +1,82 @@
+//! The registry file, `registry.toml`.
+
+use rustls::RootCertStore;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use ureq::http::Uri;
+
+use super::toml_file::{TomlFile, VERSION};
+use crate::log::VerifyingKey;
+use crate::{Error, Hash};
+
+/// The content of `registry.toml`: all that a client needs to know of a registry, and the root of its trust.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Registry {
+    url: String,
+    ca: String,
+    log_key: VerifyingKey,
+}
+
+impl Registry {
+    /// Describes a registry by its `https` URL, the PEM certificates that TLS is to trust, and the key that signs the log.
+    pub fn new(url: &str, ca: &str, log_key: VerifyingKey) -> Result<Self, Error> {
+        let url = url.trim().trim_end_matches('/');
+        let is_https = url.parse::<Uri>().is_ok_and(|uri| uri.scheme_str() == Some("https"));
+        let has_query_fragment_or_user = url.contains(['?', '#', '@']);
+        if !is_https || has_query_fragment_or_user {
+            return Err(Error::Malformed("the url must look like https://host:port".into()));
+        }
+
+        let ca_lines = ca.lines().map(str::trim).filter(|line| !line.is_empty());
+        let ca = ca_lines.flat_map(|line| [line, "\n"]).collect();
+        let registry = Self { url: url.into(), ca, log_key };
+        let (usable, unusable) = RootCertStore::empty().add_parsable_certificates(registry.certificates());
+        if usable == 0 || unusable > 0 {
+            return Err(Error::Malformed("the ca is not a whole PEM certificate".into()));
+        }
+        Ok(registry)
+    }
+
+    /// Reads a registry file or the public part of an invite, in any form that
+    /// [`Invite::from_bytes`](crate::Invite::from_bytes) takes.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let TomlFile { url, ca, log_key, .. } = TomlFile::from_bytes(bytes, "registry file")?;
+        Self::new(&url, &ca, log_key)
+    }
+
+    /// Returns the text of `registry.toml`.
+    pub fn to_toml(&self) -> String {
+        self.to_file().to_toml()
+    }
+
+    /// Returns the URL under which the routes are, without a final slash.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Returns the trusted certificates, in PEM.
+    pub fn ca(&self) -> &str {
+        &self.ca
+    }
+
+    /// Returns the key that signs the log.
+    pub fn log_key(&self) -> &VerifyingKey {
+        &self.log_key
+    }
+
+    /// Returns the hash of the log key. It stays the same when the URL or the CA changes.
+    pub fn identity(&self) -> Hash {
+        self.log_key.identity()
+    }
+
+    /// Returns the trusted certificates, as the TLS library reads them.
+    pub(crate) fn certificates(&self) -> impl Iterator<Item = CertificateDer<'static>> {
+        // A damaged block becomes an empty certificate, which `new` refuses.
+        CertificateDer::pem_slice_iter(self.ca.as_bytes()).map(|der| der.unwrap_or_else(|_| Vec::new().into()))
+    }
+
+    pub(super) fn to_file(&self) -> TomlFile {
+        let Self { url, ca, log_key } = self.clone();
+        TomlFile { version: VERSION, id: None, token: None, url, ca, log_key }
+    }
+}
