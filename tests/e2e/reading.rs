@@ -2,9 +2,9 @@
 
 use base64ct::{Base64, Encoding};
 
-use crate::harness::{ALICE, BOB, Sandbox};
+use crate::harness::{ALICE, BOB, Sandbox, sample};
 
-/// Alice's and Bob's keys as text, and a text message from Alice to Bob.
+/// Makes a sandbox with Alice's and Bob's keys as text, and a text message from Alice to Bob.
 fn with_text_files() -> Sandbox {
     let sandbox = Sandbox::with_keys();
     sandbox.write("bob.pem", BOB.public.to_pem());
@@ -117,4 +117,14 @@ fn a_fingerprint_may_be_typed_in_groups() {
     let sandbox = Sandbox::with_keys();
     let pairs: Vec<_> = BOB.public.fingerprint().as_bytes().iter().map(|byte| format!("{byte:02X}")).collect();
     sandbox.run(&format!("derive --key alice.key --peer bob.pub --fingerprint {}", pairs.join(":"))).succeeds();
+}
+
+#[test]
+fn a_file_under_the_wrong_pem_label_is_named_by_its_content() {
+    let sandbox = Sandbox::with_keys();
+    let kem_key = String::from_utf8(sample("kem-public-key-v1.pem")).unwrap();
+    sandbox.write("relabelled", kem_key.replace("SWOOSH KEM PUBLIC KEY", "SWOOSH PUBLIC KEY"));
+    for command in ["inspect", "verify", "derive --key alice.key --peer"] {
+        sandbox.refuses(&format!("{command} relabelled"), 3, "this is a KEM public key, where a Swoosh key belongs");
+    }
 }

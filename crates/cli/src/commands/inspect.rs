@@ -58,7 +58,7 @@ fn describe(path: &Path, start: &[u8]) -> Result<Description> {
         None | Some(FileKind::PublicKey | FileKind::SecretKey | FileKind::SealedKey) => match describe_key(start) {
             Ok(description) => description,
             // An encrypted block need not be the first.
-            Err(cause) => describe_encrypted(start).map_err(|_| Error::key(&name, cause))?,
+            Err(cause) => describe_encrypted(start).map_err(|_| Error::key_file(&name, start, cause))?,
         },
         Some(FileKind::Encrypted) => describe_encrypted(start).map_err(|cause| Error::envelope(path, cause))?,
         Some(FileKind::KemPublicKey | FileKind::KemSecretKey | FileKind::KemCiphertext) => {

@@ -10,7 +10,7 @@ use crate::file_kind::FileKind;
 pub(crate) struct Expected {
     /// What messages call it, with its article.
     description: &'static str,
-    /// The kinds that its reader knows. The reader's own message is the better one for these.
+    /// The kinds that its reader knows.
     known_kinds: &'static [FileKind],
 }
 
@@ -68,5 +68,10 @@ impl Error {
 
 /// Returns the kind of a file whose type its reader did not know, if it is a type of ours.
 fn other_container(bytes: &[u8], expected: Expected) -> Option<FileKind> {
-    FileKind::of(bytes).filter(|kind| kind.names_its_type() && !expected.known_kinds.contains(kind))
+    let mut found = FileKind::of(bytes)?;
+    if expected.known_kinds.contains(&found) {
+        // The reader took the PEM label, so what it did not know is the type inside.
+        found = FileKind::inside_pem(bytes)?;
+    }
+    found.names_its_type().then_some(found)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use swoosh_base::{container, pem, text};
 use swoosh_registry::{Invite, Registry, archive};
+use zeroize::Zeroizing;
 
 use super::FileKind;
 use super::traces::has_revocation_type;
@@ -38,6 +39,20 @@ impl FileKind {
             (part.ends_with("store") || part.ends_with("clock.toml")) && part.with_file_name("pkid.toml").exists()
         };
         path.ancestors().any(belongs_to_daemon).then_some(Self::StorePart)
+    }
+
+    /// Returns the kind of the binary file inside the first PEM block, whatever the block's label says.
+    pub(crate) fn inside_pem(bytes: &[u8]) -> Option<Self> {
+        let mut reader = pem::Reader::new(bytes);
+        reader.next_block().ok()??;
+        // Room for everything, because growing would leave a copy of a secret behind.
+        let mut content = Zeroizing::new(Vec::with_capacity(bytes.len()));
+        loop {
+            match reader.next_part().ok()? {
+                [] => return Self::of(&content),
+                part => content.extend_from_slice(part),
+            }
+        }
     }
 
     /// Returns the kind whose field `type`, or whose PEM label, is `name`.

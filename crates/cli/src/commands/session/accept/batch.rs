@@ -158,7 +158,7 @@ impl<'a> Arguments<'a> {
     fn add_key_or_hello(&mut self, path: &'a Path, bytes: &[u8]) -> Result<()> {
         let name = input_name(path);
         if FileKind::of(bytes).is_some_and(FileKind::is_swoosh_key) {
-            let key = UnprovenKey::from_bytes(bytes).map_err(|cause| Error::key(&name, cause))?;
+            let key = UnprovenKey::from_bytes(bytes).map_err(|cause| Error::key_file(&name, bytes, cause))?;
             self.keys.push((path, key));
         } else {
             let hello = Hello::from_bytes(bytes)
