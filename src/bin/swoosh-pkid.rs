@@ -1,6 +1,7 @@
 //! The `swoosh-pkid` program.
 
-/// Small entries that last are made among large keys that pass. With glibc's allocator the holes between them add up.
+/// The allocator. The daemon makes small, lasting entries among large, short-lived keys, and glibc's allocator would
+/// leave holes between them that add up.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

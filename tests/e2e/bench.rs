@@ -40,7 +40,8 @@ fn the_table_gives_each_time_as_a_ratio_to_x25519() {
 #[test]
 fn all_adds_every_scheme_and_the_split_kem() {
     let sandbox = Sandbox::empty();
-    let (report, list) = (sandbox.run("bench --all --json").json(), sandbox.run("kem list --json").json());
+    let report = sandbox.run("bench --all --json").json();
+    let list = sandbox.run("kem list --json").json();
     let kems = report["kems"].as_array().unwrap();
     assert_eq!(kems.len(), list.as_array().unwrap().len());
     for (kem, listed) in kems.iter().zip(list.as_array().unwrap()) {

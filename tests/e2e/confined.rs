@@ -4,7 +4,7 @@ use crate::daemon::Daemon;
 use crate::harness::{DERIVE, Sandbox, shared_line};
 use crate::tools::{have, permitted};
 
-/// Root gives up the capabilities that override modes.
+/// Bash that sets `bound` to a wrapper under which modes bind. Root gives up the capabilities that override them.
 const BOUND_BY_MODES: &str =
     r#"bound=(env); [ "$EUID" != 0 ] || bound=(setpriv --bounding-set -dac_override,-dac_read_search --inh-caps -all)"#;
 
@@ -64,7 +64,7 @@ fn a_mounted_file_is_named_as_the_cause_and_kept() {
     assert!(before == sandbox.snapshot());
 }
 
-/// A real limit would not bind root.
+/// The failure is injected, because a real limit would not bind root.
 #[test]
 fn without_threads_a_command_works_or_names_the_limit() {
     if !have(&["strace"], "a limit on processes") {

@@ -15,7 +15,7 @@ pub(crate) const PKID: &str = env!("CARGO_BIN_EXE_swoosh-pkid");
 const READY: &str = "listening on https://";
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Killed when dropped.
+/// A daemon and its directory. The process is killed when this is dropped.
 pub(crate) struct Daemon {
     scratch: TempDir,
     process: Option<Child>,
@@ -23,12 +23,12 @@ pub(crate) struct Daemon {
 }
 
 impl Daemon {
-    /// A running daemon with the default settings.
+    /// Starts a daemon with the default settings.
     pub(crate) fn start() -> Self {
         Self::start_with("")
     }
 
-    /// A running daemon with `settings`, which is TOML, laid over its `pkid.toml`.
+    /// Starts a daemon with `settings`, which is TOML, laid over its `pkid.toml`.
     pub(crate) fn start_with(settings: &str) -> Self {
         let mut daemon = Self::stopped();
         daemon.admin("init", &["--listen", "127.0.0.1:0"]);
@@ -37,7 +37,7 @@ impl Daemon {
         daemon
     }
 
-    /// A running daemon whose store is the empty database at `url`.
+    /// Starts a daemon whose store is the empty database at `url`.
     pub(crate) fn start_on(url: &str, settings: &str) -> Self {
         let mut daemon = Self::stopped();
         daemon.admin("init", &["--listen", "127.0.0.1:0", "--database", url]);
@@ -46,7 +46,7 @@ impl Daemon {
         daemon
     }
 
-    /// One that has never run, and will listen where this one did. This one is killed.
+    /// Kills this daemon, and returns one that has never run and will listen at the same address.
     pub(crate) fn successor(&mut self) -> Self {
         self.kill();
         let mut successor = Self::stopped();
@@ -54,7 +54,7 @@ impl Daemon {
         successor
     }
 
-    /// One that has never run, and whose directory does not exist yet.
+    /// Makes a daemon that has never run, and whose directory does not exist yet.
     pub(crate) fn stopped() -> Self {
         Self { scratch: TempDir::new().unwrap(), process: None, address: "127.0.0.1:0".into() }
     }
@@ -90,7 +90,7 @@ impl Daemon {
         };
     }
 
-    /// `kill -9`, if it runs.
+    /// Kills the daemon with SIGKILL, if it runs.
     pub(crate) fn kill(&mut self) {
         if let Some(mut process) = self.process.take() {
             process.kill().unwrap();
@@ -114,14 +114,14 @@ impl Daemon {
         self.process.as_ref().unwrap().id()
     }
 
-    /// The bytes in a `field` of Linux's status file for the process, such as `VmRSS`.
+    /// Returns the bytes in a `field` of Linux's status file for the process, such as `VmRSS`.
     pub(crate) fn memory(&self, field: &str) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
         let value = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
         1024 * value.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>().unwrap()
     }
 
-    /// `127.0.0.1:PORT`.
+    /// Returns `127.0.0.1:PORT`.
     pub(crate) fn address(&self) -> &str {
         &self.address
     }
@@ -134,12 +134,12 @@ impl Daemon {
         self.scratch.path().join("pkid")
     }
 
-    /// A file in the daemon's directory.
+    /// Returns the path of a file in the daemon's directory.
     pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.directory().join(name)
     }
 
-    /// What it has written to standard error since its last start.
+    /// Returns what it has written to standard error since its last start.
     pub(crate) fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log_path()).unwrap()).into_owned()
     }
@@ -152,7 +152,7 @@ impl Daemon {
         fs::read_to_string(self.path("admin.token")).unwrap().parse().unwrap()
     }
 
-    /// `swoosh-pkid SUBCOMMAND --dir DIR`, not yet run.
+    /// Prepares `swoosh-pkid SUBCOMMAND --dir DIR`.
     pub(crate) fn command(&self, subcommand: &str) -> Command {
         let mut command = program();
         command.current_dir(self.scratch.path()).env_clear().arg(subcommand).arg("--dir").arg(self.directory());

@@ -29,7 +29,7 @@ fn registry_of_the_sample() -> (Liar, Sandbox) {
     (liar, sandbox)
 }
 
-/// What the state says to each question that depends on it.
+/// Returns the answer to each question that depends on the state.
 fn answers(directory: &Directory<'_>) -> Vec<String> {
     let show = |answer: Result<String, Error>| answer.unwrap_or_else(|error| error.to_string());
     let hash_of_key = |party: &Party| {
@@ -51,7 +51,7 @@ fn ask(liar: &Liar, state: &Path) -> Result<Vec<String>, Error> {
     Ok(answers(&client.directory(Duration::ZERO)?))
 }
 
-/// The bytes that hold something, but for the middle of key files, which would take most of the flips.
+/// Finds the bytes that hold something, but for the middle of key files, which would take most of the flips.
 fn telling_offsets(file: &[u8]) -> Vec<usize> {
     let is_tree_page = |offset: usize| offset < PAGE_LEN || file[offset / PAGE_LEN * PAGE_LEN] != 0;
     // A page's header and its pointers to rows.

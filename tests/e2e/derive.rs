@@ -38,7 +38,8 @@ fn context_length_and_format_reach_the_key() {
 #[test]
 fn a_fingerprint_pins_the_peer() {
     let sandbox = Sandbox::with_keys();
-    let (alice, bob) = (ALICE.public.fingerprint().to_string(), BOB.public.fingerprint().to_string());
+    let alice = ALICE.public.fingerprint().to_string();
+    let bob = BOB.public.fingerprint().to_string();
     assert_eq!(sandbox.run(&format!("{DERIVE} --fingerprint {}", bob.to_uppercase())).text(), shared_line());
     sandbox.refuses(&format!("{DERIVE} --fingerprint {alice} -o out"), 3, &bob);
     sandbox.refuses(&format!("{DERIVE} --fingerprint {}", &bob[..32]), 2, "--fingerprint");

@@ -14,7 +14,7 @@ const HEADER_LEN: usize = 109;
 const CHUNK_LEN: usize = 65_536;
 const SEALED_LEN: usize = CHUNK_LEN + 16;
 
-/// Holds the keys, `plain`, and `sealed` from Alice to Bob.
+/// Makes a sandbox with the keys, `plain`, and `sealed` from Alice to Bob.
 fn with_file(plaintext: impl AsRef<[u8]>) -> Sandbox {
     let sandbox = Sandbox::with_keys();
     sandbox.write("plain", plaintext);
@@ -72,7 +72,9 @@ fn the_samples_of_version_1_stay_readable() {
 fn a_damaged_file_exits_3_and_leaves_nothing() {
     let sandbox = with_file(binary(2 * CHUNK_LEN + 1));
     let file = sandbox.read("sealed");
-    let (mut altered, mut reordered, mut newer) = (file.clone(), file.clone(), file.clone());
+    let mut altered = file.clone();
+    let mut reordered = file.clone();
+    let mut newer = file.clone();
     *altered.last_mut().unwrap() ^= 1;
     reordered[HEADER_LEN..][..2 * SEALED_LEN].rotate_left(SEALED_LEN);
     newer[12] = 2;
@@ -156,7 +158,8 @@ fn inputs_and_outputs_follow_the_common_rules() {
 #[test]
 fn a_killed_decrypt_leaves_nothing() {
     let sandbox = with_file(binary(24 * CHUNK_LEN));
-    let (file, before) = (sandbox.read("sealed"), sandbox.names());
+    let file = sandbox.read("sealed");
+    let before = sandbox.names();
     for signal in ["TERM", "KILL"] {
         let mut child = sandbox.command(&format!("{DECRYPT} -o opened")).stdin(Stdio::piped()).spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
@@ -196,7 +199,8 @@ fn progress_is_shown_on_a_terminal_only() {
 #[test]
 fn inspect_names_both_keys_from_the_start_of_a_file() {
     let sandbox = with_file("noon\n");
-    let (sender, recipient) = (ALICE.public.fingerprint(), BOB.public.fingerprint());
+    let sender = ALICE.public.fingerprint();
+    let recipient = BOB.public.fingerprint();
     let expected = json!({ "type": "swoosh-encrypted-file", "sender": sender, "recipient": recipient });
     assert_eq!(sandbox.shell("swoosh inspect --json <(cat sealed /dev/zero)").json(), expected);
     assert_eq!(sandbox.shell(&format!("swoosh {ENCRYPT} --armor plain | swoosh inspect --json -")).json(), expected);

@@ -39,10 +39,11 @@ fn the_readme_session_works() {
     assert!(matches!(text.lines().collect::<Vec<_>>()[..], [_, _, alice, bob] if alice == bob), "{text}");
 }
 
-/// Returns the script's standard error.
+/// Runs an example script, and returns its standard error.
 fn agrees_and_cleans_up(script: &str) -> String {
     let outcome = run_and_clean_up(script);
-    let (log, text) = (outcome.stderr.clone(), outcome.text());
+    let log = outcome.stderr.clone();
+    let text = outcome.text();
     let keys: Vec<_> = text.lines().filter_map(|line| line.split_once(" derives")).map(|(_, key)| key.trim()).collect();
     assert!(matches!(keys[..], [alice, bob] if alice == bob && alice.len() == 64), "{text}");
     log
@@ -50,7 +51,8 @@ fn agrees_and_cleans_up(script: &str) -> String {
 
 fn run_and_clean_up(script: &str) -> Outcome {
     let sandbox = Sandbox::empty();
-    let (script, programs) = (repository().join(script), Path::new(SWOOSH).parent().unwrap());
+    let script = repository().join(script);
+    let programs = Path::new(SWOOSH).parent().unwrap();
     let outcome =
         sandbox.shell(&format!("HOME=$PWD TMPDIR=$PWD SWOOSH_BIN='{}' '{}'", programs.display(), script.display()));
     assert!(sandbox.names().is_empty(), "{script:?} left {:?}", sandbox.names());

@@ -10,7 +10,7 @@ use crate::tools::have;
 
 const DERIVE: &str = "derive --key alice.key";
 
-/// Each line, with the wording of an error left out.
+/// Parses each line of JSON, with the wording of an error left out.
 fn lines(outcome: &Outcome) -> Vec<Value> {
     let parse = |line| {
         let mut line: Value = serde_json::from_str(line).unwrap();
@@ -128,13 +128,14 @@ fn options_that_do_not_go_together_are_refused() {
     }
 }
 
-/// The keys come to 80 MB. A core has one in hand, so the number of cores is fixed.
+/// The keys come to 80 MB. Each core holds one at a time, so the number of cores is fixed.
 #[test]
 fn memory_does_not_grow_with_the_peers() {
     if !have(&["time"], "the peak of memory") {
         return;
     }
-    let (sandbox, peers) = (Sandbox::with_keys(), "bob.pub ".repeat(300));
+    let sandbox = Sandbox::with_keys();
+    let peers = "bob.pub ".repeat(300);
     let script = format!("RAYON_NUM_THREADS=2 env time -f %M -o kib swoosh {DERIVE} --json --peer {peers}");
     assert_eq!(lines(&sandbox.shell(&script).succeeds()), vec![key_of(&BOB); 300]);
     let kib: u32 = String::from_utf8(sandbox.read("kib")).unwrap().trim().parse().unwrap();

@@ -37,7 +37,7 @@ impl Party {
         Self::from_seed(&KeySpec::new(id.parse().unwrap()).with_suite(suite).with_sides(sides), 7)
     }
 
-    /// What `derive` must print for this party and `peer`.
+    /// Returns what `derive` must print for this party and `peer`.
     pub(crate) fn line_with(&self, peer: &Self) -> String {
         hex_line(self.secret.derive(&peer.public).unwrap().key(b"", 32).unwrap().as_bytes())
     }
@@ -52,12 +52,12 @@ impl Party {
     }
 }
 
-/// The key of Alice and Bob, according to the library.
+/// Returns the key of Alice and Bob, according to the library.
 pub(crate) fn shared_key(context: &[u8], length: usize) -> Vec<u8> {
     ALICE.secret.derive(&BOB.public).unwrap().key(context, length).unwrap().as_bytes().to_vec()
 }
 
-/// What [`DERIVE`] must print.
+/// Returns what [`DERIVE`] must print.
 pub(crate) fn shared_line() -> String {
     ALICE.line_with(&BOB)
 }
@@ -70,12 +70,12 @@ pub(crate) fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A file that a release wrote.
+/// Reads a file that a release wrote.
 pub(crate) fn sample(name: &str) -> Vec<u8> {
     fs::read(repository().join("tests/samples").join(name)).unwrap()
 }
 
-/// The same text as editors, shells and mail programs save it.
+/// Returns `text` in each form in which editors, shells and mail programs save it.
 pub(crate) fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     let crlf = text.replace('\n', "\r\n");
     let marked = format!("\u{feff}{crlf}");
@@ -90,6 +90,7 @@ pub(crate) fn as_people_save(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
+/// A scratch directory in which the programs run.
 pub(crate) struct Sandbox {
     directory: TempDir,
     home: Option<PathBuf>,
@@ -100,7 +101,7 @@ impl Sandbox {
         Self { directory: TempDir::new().unwrap(), home: None }
     }
 
-    /// Holds alice.key, alice.pub, bob.key and bob.pub.
+    /// Makes a sandbox with alice.key, alice.pub, bob.key and bob.pub.
     pub(crate) fn with_keys() -> Self {
         let sandbox = Self::empty();
         sandbox.add(&ALICE);
@@ -108,7 +109,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// Holds the same keys, and an empty `home`, which is the programs' `HOME`.
+    /// Makes a sandbox with the same keys, and an empty `home`, which is the programs' `HOME`.
     pub(crate) fn at_home() -> Self {
         let sandbox = Self::with_keys();
         fs::create_dir(sandbox.path("home")).unwrap();
@@ -137,7 +138,7 @@ impl Sandbox {
         fs::metadata(self.path(name)).unwrap().permissions().mode() & 0o777
     }
 
-    /// Every entry's name, with its bytes if it leads to a regular file.
+    /// Returns every entry's name, with its bytes if it leads to a regular file.
     pub(crate) fn snapshot(&self) -> BTreeMap<String, Option<Vec<u8>>> {
         let entries = fs::read_dir(self.directory.path()).unwrap().map(Result::unwrap);
         let contents = |path: PathBuf| path.is_file().then(|| fs::read(path).unwrap());
@@ -148,7 +149,7 @@ impl Sandbox {
         self.snapshot().into_keys().collect()
     }
 
-    /// `swoosh` with `arguments`, split at blanks, and no environment but the `HOME` of [`Self::at_home`].
+    /// Prepares `swoosh` with `arguments`, split at blanks, and no environment but the `HOME` of [`Self::at_home`].
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = self.program(SWOOSH);
         command.args(arguments.split_whitespace());
@@ -175,7 +176,7 @@ impl Sandbox {
         outcome
     }
 
-    /// Another program, in the same directory and environment.
+    /// Prepares another program, in the same directory and environment.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.directory.path()).env_clear().envs(self.home.iter().map(|home| ("HOME", home)));
@@ -194,6 +195,7 @@ impl Run for Command {
     }
 }
 
+/// What a run of a program printed, and its exit status.
 pub(crate) struct Outcome {
     pub(crate) status: Option<i32>,
     pub(crate) stdout: Vec<u8>,
@@ -220,7 +222,7 @@ impl Outcome {
         self
     }
 
-    /// The standard output of a run that must have succeeded.
+    /// Returns the standard output of a run that must have succeeded.
     #[track_caller]
     pub(crate) fn text(self) -> String {
         String::from_utf8(self.succeeds().stdout).unwrap()

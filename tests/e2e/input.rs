@@ -48,7 +48,8 @@ fn armored_keys_may_have_any_line_length() {
 fn a_wrong_secret_key_is_refused_for_what_it_is_and_not_quoted() {
     const BODY: &str = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmU";
     let sandbox = Sandbox::with_keys();
-    let (plain, sealed) = (ALICE.secret.to_pem(), ALICE.secret.seal("word").unwrap().to_pem());
+    let plain = ALICE.secret.to_pem();
+    let sealed = ALICE.secret.seal("word").unwrap().to_pem();
     let foreign = format!("-----BEGIN OPENSSH PRIVATE KEY-----\n{BODY}\n-----END OPENSSH PRIVATE KEY-----\n");
     for (text, cause) in [
         ("", "empty"),
@@ -87,7 +88,8 @@ fn armored_keys_give_one_result_however_they_were_saved() {
 #[test]
 fn a_wrong_file_is_refused_for_what_it_is() {
     let sandbox = Sandbox::with_keys();
-    let (cbor, pem) = (BOB.public.to_cbor(), BOB.public.to_pem());
+    let cbor = BOB.public.to_cbor();
+    let pem = BOB.public.to_pem();
     let mut newer = cbor.clone();
     newer[cbor.windows(7).position(|window| window == b"version").unwrap() + 7] = 2;
     let wrong_files: [(&[u8], &str); 7] = [

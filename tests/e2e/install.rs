@@ -110,7 +110,7 @@ fn every_crate_has_the_licences() {
     }
 }
 
-/// The help of a program and of every command below it, each with the words that run it.
+/// Collects the help of a program and of every command below it, each with the words that run it.
 fn help_pages(command: &str) -> Vec<(String, String)> {
     let help = Sandbox::empty().shell(&format!("{command} --help")).text();
     let names = section(&help, "Commands:").filter_map(|line| line.split_whitespace().next());
@@ -125,7 +125,7 @@ fn examples(help: &str) -> impl Iterator<Item = &str> {
     section(help, "Examples:").map(str::trim).filter(|line| !line.is_empty())
 }
 
-/// The indented and empty lines under a heading.
+/// Returns the indented and empty lines under a heading.
 fn section<'a>(help: &'a str, heading: &'a str) -> impl Iterator<Item = &'a str> {
     let lines = help.lines().skip_while(move |line| *line != heading).skip(1);
     lines.take_while(|line| line.is_empty() || line.starts_with(' '))

@@ -7,7 +7,7 @@ use crate::harness::{Sandbox, as_people_save, hex_line, sample};
 
 const DECAPS: &str = "kem decaps --key x.key ct";
 
-/// Holds x.key, x.pub and the ciphertext ct. Returns the secret's line too.
+/// Makes a sandbox with x.key, x.pub and the ciphertext ct. Returns the secret's line too.
 fn exchange(options: &str) -> (Sandbox, String) {
     let sandbox = Sandbox::empty();
     sandbox.run(&format!("kem keygen -o x.key {options}")).succeeds();

@@ -64,7 +64,7 @@ pub(crate) struct Liar {
 }
 
 impl Liar {
-    /// One that has Alice and Bob, and a home in which it is the saved registry.
+    /// Starts a registry that has Alice and Bob, and a home in which it is the saved registry.
     pub(crate) fn with_members() -> (Self, Sandbox) {
         let liar = Self::start(LOG_SEED);
         liar.register(&ALICE);
@@ -97,7 +97,8 @@ impl Liar {
         let shared = story.clone();
         let acceptor = thread::spawn(move || {
             for socket in listener.incoming().take_while(|_| !shared.lock().unwrap().is_over) {
-                let (tls, story) = (ServerConnection::new(tls.clone()).unwrap(), shared.clone());
+                let tls = ServerConnection::new(tls.clone()).unwrap();
+                let story = shared.clone();
                 // It ends with an error when the client hangs up.
                 thread::spawn(move || converse(StreamOwned::new(tls, socket?), &story));
             }
@@ -132,7 +133,7 @@ impl Liar {
         self.story().lies.clear();
     }
 
-    /// The routes that were asked for since the last call.
+    /// Returns the routes that were asked for since the last call.
     pub(crate) fn requests(&self) -> Vec<String> {
         std::mem::take(&mut self.story().requests)
     }
@@ -154,7 +155,8 @@ impl Liar {
     }
 
     pub(crate) fn append(&self, action: Action, party: &Party, authority: Authority) {
-        let (entry, file) = (entry(action, party, authority), party.public.to_cbor());
+        let entry = entry(action, party, authority);
+        let file = party.public.to_cbor();
         let mut story = self.story();
         story.log.append(entry).unwrap();
         story.files.insert(key_route(party), file);
@@ -164,7 +166,9 @@ impl Liar {
     pub(crate) fn roll_back(&self, size: usize) {
         let mut story = self.story();
         let old = std::mem::take(&mut story.log);
-        old.entries()[..size].iter().for_each(|entry| story.log.append(entry.clone()).unwrap());
+        for entry in &old.entries()[..size] {
+            story.log.append(entry.clone()).unwrap();
+        }
     }
 }
 
@@ -184,7 +188,7 @@ pub(crate) fn key_route(party: &Party) -> String {
     format!("/v1/fingerprints/{}", party.public.fingerprint())
 }
 
-/// The RFC 6962 hash of one or more leaves.
+/// Computes the RFC 6962 hash of one or more leaves.
 fn root(leaves: &[Vec<u8>]) -> Hash {
     if let [leaf] = leaves {
         return Hash::of(&[&[0], &leaf[..]].concat());
@@ -194,7 +198,7 @@ fn root(leaves: &[Vec<u8>]) -> Hash {
 }
 
 impl Story {
-    /// An honest page of the log.
+    /// Returns an honest page of the log.
     pub(crate) fn page(&self, start: usize, count: usize) -> serde_json::Value {
         let leaves: Vec<_> = self.leaves().into_iter().skip(start).take(count).collect();
         let fields = |leaf: &Vec<u8>| Entry::from_bytes(leaf).map_or(json!({"action": "novel"}), |entry| json!(entry));

@@ -89,7 +89,8 @@ fn a_replayed_head_is_caught() {
 #[test]
 fn a_wrong_ca_or_log_key_is_refused() {
     let (liar, sandbox) = Liar::with_members();
-    let (right, wrong) = (&liar.registry, &Liar::start([2; 32]).registry);
+    let right = &liar.registry;
+    let wrong = &Liar::start([2; 32]).registry;
     sandbox.write(SAVED_REGISTRY, Registry::new(right.url(), wrong.ca(), right.log_key().clone()).unwrap().to_toml());
     sandbox.refuses(BY_NAME, 3, "TLS certificate");
     assert!(liar.requests().is_empty());

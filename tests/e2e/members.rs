@@ -20,7 +20,8 @@ fn join(daemon: &Daemon, id: &str) -> Sandbox {
 #[test]
 fn a_whole_life_cycle() {
     let mut daemon = Daemon::start();
-    let (alice, bob) = (join(&daemon, "alice"), join(&daemon, "bob"));
+    let alice = join(&daemon, "alice");
+    let bob = join(&daemon, "bob");
     assert_eq!(alice.read(SAVED_REGISTRY), daemon.registry().to_toml().as_bytes());
     assert!(alice.run("register --key alice.key --invite alice.invite").succeeds().stderr.contains("already"));
     assert_eq!(alice.run(BY_NAME).text(), shared_line());
@@ -56,7 +57,8 @@ fn a_whole_life_cycle() {
     }
     alice.refuses(BY_NAME, 5, "revoked");
     bob.refuses("register --key next.key --invite bob.invite", 5, "revoked");
-    let (first, second) = (ALICE.public.fingerprint(), NEXT_BOB.public.fingerprint());
+    let first = ALICE.public.fingerprint();
+    let second = NEXT_BOB.public.fingerprint();
     assert_eq!(alice.run("list").text(), format!("alice  {first}  current\nbob    {second}  revoked\n"));
     let members = json!([
         {"id": "alice", "fingerprint": first, "state": "current"},
@@ -76,7 +78,9 @@ fn a_whole_life_cycle() {
 #[test]
 fn revoking_a_stolen_key_undoes_the_thiefs_rotation() {
     let daemon = Daemon::start();
-    let (alice, bob, thief) = (join(&daemon, "alice"), join(&daemon, "bob"), Sandbox::at_home());
+    let alice = join(&daemon, "alice");
+    let bob = join(&daemon, "bob");
+    let thief = Sandbox::at_home();
     thief.write(SAVED_REGISTRY, daemon.registry().to_toml());
     thief.write("next.key", NEXT_BOB.secret.to_cbor());
     thief.run("rotate --key bob.key --new-key next.key").succeeds();
@@ -98,7 +102,8 @@ fn a_refused_registration_saves_nothing() {
 
 #[test]
 fn open_registration_needs_no_invite_and_the_first_registry_stays_the_default() {
-    let (first, second) = (Daemon::start(), Daemon::start_with(OPEN));
+    let first = Daemon::start();
+    let second = Daemon::start_with(OPEN);
     let sandbox = join(&first, "alice");
     sandbox.write("open.toml", second.registry().to_toml());
     let message = sandbox.run("register --key alice.key --registry open.toml").succeeds().stderr;

@@ -18,7 +18,7 @@ fn revocation(party: &Party) -> Vec<u8> {
     entry(Action::Revoke, party, Authority::Admin).to_bytes()
 }
 
-/// The leaf that revokes `party`, but with an unknown value in one field.
+/// Returns the leaf that revokes `party`, but with an unknown value in one field.
 fn unknown(field: usize, party: &Party) -> Vec<u8> {
     let mut leaf = revocation(party);
     leaf[field] = 99;

@@ -9,7 +9,7 @@ use crate::harness::{ALICE, DERIVE, NEXT_ALICE, Run, Sandbox, repository, shared
 pub(crate) const PASSPHRASE: &str = " correct  h\u{f6}rse ";
 pub(crate) const UNLOCKED: &str = "derive --key alice.key --peer bob.pub --passphrase-file word";
 
-/// [`Sandbox::with_keys`], where alice.key is sealed under [`PASSPHRASE`], which the file `word` holds.
+/// Like [`Sandbox::with_keys`], but alice.key is sealed under [`PASSPHRASE`], which the file `word` holds.
 pub(crate) fn sealed_sandbox() -> Sandbox {
     static SEALED: LazyLock<Vec<u8>> = LazyLock::new(|| ALICE.secret.seal(PASSPHRASE).unwrap().to_cbor());
     let sandbox = Sandbox::at_home();
@@ -113,7 +113,8 @@ fn keygen_seals_and_the_stored_sample_still_opens() {
 
 #[test]
 fn every_command_that_reads_a_key_takes_a_passphrase_file() {
-    let (daemon, sandbox) = (Daemon::start(), sealed_sandbox());
+    let daemon = Daemon::start();
+    let sandbox = sealed_sandbox();
     daemon.write_invites(&sandbox.path(""), &["alice"]);
     sandbox.write("next.key", NEXT_ALICE.secret.seal("next").unwrap().to_cbor());
     sandbox.write("next", "next");

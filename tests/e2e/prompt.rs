@@ -41,7 +41,8 @@ fn the_terminal_is_asked_without_echo_while_standard_input_carries_data() {
 
 #[test]
 fn a_new_passphrase_is_asked_twice() {
-    let (sandbox, keygen) = (sealed_sandbox(), "swoosh keygen carol --sides left --passphrase");
+    let sandbox = sealed_sandbox();
+    let keygen = "swoosh keygen carol --sides left --passphrase";
     let before = sandbox.snapshot();
     let screen = converse(&sandbox, keygen, &[("New passphrase", "one\n"), ("again", "two\n")]);
     assert!(screen.contains("differ") && screen.contains("status 2") && before == sandbox.snapshot(), "{screen}");

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use crate::harness::{Outcome, Run, Sandbox};
 use crate::liar::Liar;
 
-/// Nothing listens on this port of the loopback address.
+/// A port of the loopback address on which nothing listens.
 const DEAD: &str = "127.0.0.1:1";
 
 type Handshake = fn(&mut TcpStream) -> io::Result<()>;
@@ -37,7 +37,7 @@ fn http_connect(client: &mut TcpStream) -> io::Result<()> {
     client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")
 }
 
-/// RFC 1928, with no authentication and an IPv4 address.
+/// Answers a client's SOCKS5 handshake (RFC 1928), with no authentication and an IPv4 address.
 fn socks5(client: &mut TcpStream) -> io::Result<()> {
     client.read_exact(&mut [0; 3])?;
     client.write_all(&[5, 0])?;
@@ -69,7 +69,9 @@ fn the_variables_count_in_curls_order_and_errors_name_the_proxy() {
     let names = ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "HTTP_PROXY", "http_proxy"];
     for (place, name) in names.into_iter().enumerate() {
         let mut variables = names.map(|name| (name, url.as_str()));
-        variables[..place].iter_mut().for_each(|(_, value)| *value = "");
+        for (_, value) in &mut variables[..place] {
+            *value = "";
+        }
         let message = list(&sandbox, &variables).fails(6, &format!("SOCKS5h proxy {DEAD} of {name}")).stderr;
         assert!(!message.contains("hunter2"), "{message}");
     }

@@ -160,7 +160,8 @@ fn a_wrong_invite_is_named_before_anything_is_sent() {
 #[test]
 fn a_pasted_invite_token_or_certificate_is_not_echoed() {
     let sandbox = Sandbox::at_home();
-    let (invite, certificate) = (sample("invite-v1.toml"), sample("revocation-v1.json"));
+    let invite = sample("invite-v1.toml");
+    let certificate = sample("revocation-v1.json");
     let fingerprint = BOB.public.fingerprint().to_string();
     for (pasted, secret) in [(TOKEN, TOKEN), (&invite, TOKEN), (&certificate, &fingerprint)] {
         let commands = ["register --key bob.key --invite", "register --key bob.key", "list --registry", ""];
@@ -175,7 +176,8 @@ fn a_pasted_invite_token_or_certificate_is_not_echoed() {
 #[test]
 fn the_daemons_configuration_works_as_people_save_it() {
     let mut daemon = Daemon::start_with(r#"registration = "open""#);
-    let (sandbox, settings) = (Sandbox::at_home(), fs::read_to_string(daemon.path("pkid.toml")).unwrap());
+    let sandbox = Sandbox::at_home();
+    let settings = fs::read_to_string(daemon.path("pkid.toml")).unwrap();
     sandbox.write("registry.toml", daemon.registry().to_toml());
     for (number, bytes) in as_people_save(&settings).into_iter().enumerate() {
         fs::write(daemon.path("pkid.toml"), bytes).unwrap();

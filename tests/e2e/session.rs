@@ -9,7 +9,7 @@ use crate::tools::have;
 const ACCEPT: &str = "session accept --key bob.key";
 const BOTH: &str = "session accept --key bob.key --peer alice.pub carol.pub alice.hello carol.hello";
 
-/// Bob has an offer, and a hello from Alice and from Carol. Returns the lines that he must get.
+/// Gives Bob an offer, and a hello from Alice and from Carol. It also returns the lines that he must get.
 fn batch() -> (Sandbox, [String; 2]) {
     let sandbox = Sandbox::at_home();
     sandbox.add(&CAROL);

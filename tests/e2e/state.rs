@@ -11,7 +11,7 @@ use crate::liar::{BY_NAME, Liar, key_route};
 
 const FORGETFUL: &str = "rollback of the registry could go unnoticed";
 
-/// The requests since the last call, but for the one for a fresh head, which must have come first.
+/// Returns the requests since the last call, but for the one for a fresh head, which must have come first.
 fn requests_after_the_head(liar: &Liar) -> Vec<String> {
     let mut requests = liar.requests();
     assert!(requests.remove(0).starts_with("/v1/checkpoint?"));
@@ -57,7 +57,9 @@ fn sync_fetches_only_what_is_new_and_wanted() {
 #[test]
 fn a_log_of_several_pages_is_read_whole() {
     let (liar, sandbox) = Liar::with_members();
-    (0..PAGE_LEN).for_each(|number| add_stranger(&liar, number));
+    for number in 0..PAGE_LEN {
+        add_stranger(&liar, number);
+    }
     liar.revoke(&BOB);
     sandbox.refuses(BY_NAME, 5, "revoked");
     assert_eq!(sandbox.run("list").text().lines().count() as u64, PAGE_LEN + 2);

@@ -53,7 +53,7 @@ fn an_unknown_suite_and_a_ring_key_with_one_side_are_wrong_usage() {
     assert!(sandbox.names().is_empty());
 }
 
-/// Alice and Bob have `swoosh-x25519`, and Rita has `ring-8k-x25519`.
+/// Makes a sandbox in which Alice and Bob have `swoosh-x25519`, and Rita has `ring-8k-x25519`.
 fn mixed_group() -> Sandbox {
     let sandbox = Sandbox::at_home();
     sandbox.add(&Party::new("rita", Suite::Ring8kX25519, Sides::Both));

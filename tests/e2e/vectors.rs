@@ -33,12 +33,12 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-/// Key files are named after the part of the id before any `@`.
+/// Returns the part of an id before any `@`, after which its key files are named.
 fn stem(id: &Value) -> &str {
     text(id).split('@').next().unwrap()
 }
 
-/// A sandbox in which `valid` and `invalid` lead to the outside key files.
+/// Makes a sandbox in which `valid` and `invalid` lead to the outside key files.
 fn outside_files(vectors: Vectors) -> Option<Sandbox> {
     let directory = repository().join(vectors.outside);
     if !directory.is_dir() {
@@ -61,7 +61,8 @@ fn files_in(sandbox: &Sandbox, directory: &str) -> Vec<String> {
 fn assert_known_outputs(vectors: Vectors, sandbox: &Sandbox, directory: &str) {
     for pair in vectors.section("pairs") {
         for (turn, case) in pair["outputs"].as_array().unwrap().iter().enumerate() {
-            let (own, peer) = (stem(&pair["ids"][turn % 2]), stem(&pair["ids"][1 - turn % 2]));
+            let own = stem(&pair["ids"][turn % 2]);
+            let peer = stem(&pair["ids"][1 - turn % 2]);
             let keys = format!("--key {directory}/{own}.key --peer {directory}/{peer}.pub");
             let options = format!("--context={} --length {}", text(&case["context"]), case["length"]);
             assert_eq!(sandbox.run(&format!("derive {keys} {options}")).text().trim_end(), case["output"], "{keys}");

@@ -116,7 +116,8 @@ fn a_registry_that_is_down_or_lies_leaves_no_peer_without_a_key() {
 #[test]
 fn a_bad_line_costs_only_its_own_peer() {
     let Some(fleet) = Fleet::start("WireGuard with a faulty list") else { return };
-    let (alice, bob) = (&fleet.alice, fleet.bob.public_key());
+    let alice = &fleet.alice;
+    let bob = fleet.bob.public_key();
     alice.wg(&format!("set $interface peer {STRANGER_WG} allowed-ips 10.0.0.9/32"));
     let saved = format!("\u{feff}# The fleet\r\n\r\n  Bob\t{bob}  10.0.0.2/32 192.0.2.2:51820 25 # at home\r\n");
     alice.files.write("peers", &saved);

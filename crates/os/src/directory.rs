@@ -18,10 +18,13 @@ pub fn create_private_directory(path: &Path) -> io::Result<()> {
     let path = path::absolute(path)?;
     let missing = missing_ancestors(&path);
     DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
-    missing.iter().filter_map(|made| made.parent()).try_for_each(sync_directory)
+    for parent in missing.iter().filter_map(|made| made.parent()) {
+        sync_directory(parent)?;
+    }
+    Ok(())
 }
 
-/// Makes the names in a directory last.
+/// Syncs a directory, so that the names in it survive a crash.
 pub fn sync_directory(path: &Path) -> io::Result<()> {
     sync_or_else(path, || {
         rustix::fs::sync();
@@ -29,7 +32,7 @@ pub fn sync_directory(path: &Path) -> io::Result<()> {
     })
 }
 
-/// The same for the directory that holds `file`, which spares the other file systems if it cannot be opened.
+/// Syncs the `directory` that holds `file`. If it cannot be opened, only the file system of `file` is synced.
 #[cfg(target_os = "linux")]
 pub(crate) fn sync_directory_of(file: &File, directory: &Path) -> io::Result<()> {
     sync_or_else(directory, || Ok(rustix::fs::syncfs(file)?))
@@ -40,7 +43,7 @@ pub(crate) fn sync_directory_of(_: &File, directory: &Path) -> io::Result<()> {
     sync_directory(directory)
 }
 
-/// A directory that can only be written cannot be opened, so `sync_more` has to sync all that is around it.
+/// Syncs `directory`. One that can only be written cannot be opened, so then `sync_more` must sync all around it.
 fn sync_or_else(directory: &Path, sync_more: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     match File::open(directory).and_then(|directory| directory.sync_all()) {
         Err(cause) if cause.kind() == ErrorKind::PermissionDenied => sync_more(),
@@ -56,7 +59,7 @@ fn sync_or_else(directory: &Path, sync_more: impl FnOnce() -> io::Result<()>) ->
 #[must_use = "dropping it removes what was put into the directory"]
 pub struct UnfinishedDirectory {
     unfinished: Unfinished,
-    /// Locked, and dropped last, so that no other process fills the directory while its files may be taken back.
+    /// The lock on the directory. It is dropped last, so that no other process fills the directory while its files may be taken back.
     _lock: fs::File,
 }
 
@@ -74,7 +77,7 @@ impl UnfinishedDirectory {
             // Another thread may add a file during an attempt, which makes that attempt fail.
             const ATTEMPTS: usize = 8;
             for _ in 0..ATTEMPTS {
-                if take_back(&directory, &found, &missing).is_ok() {
+                if remove_additions(&directory, &found, &missing).is_ok() {
                     break;
                 }
             }
@@ -96,7 +99,7 @@ impl UnfinishedDirectory {
 }
 
 /// Removes all but the names that were `found` in `directory`, and then the directories that were `missing`.
-fn take_back(directory: &Path, found: &HashSet<OsString>, missing: &[PathBuf]) -> io::Result<()> {
+fn remove_additions(directory: &Path, found: &HashSet<OsString>, missing: &[PathBuf]) -> io::Result<()> {
     if directory.exists() {
         for name in names_in(directory)?.difference(found) {
             let path = directory.join(name);
@@ -107,14 +110,17 @@ fn take_back(directory: &Path, found: &HashSet<OsString>, missing: &[PathBuf]) -
             }
         }
     }
-    missing.iter().filter(|made| made.exists()).try_for_each(fs::remove_dir)
+    for made in missing.iter().filter(|made| made.exists()) {
+        fs::remove_dir(made)?;
+    }
+    Ok(())
 }
 
 fn names_in(directory: &Path) -> io::Result<HashSet<OsString>> {
     fs::read_dir(directory)?.map(|entry| Ok(entry?.file_name())).collect()
 }
 
-/// `path` and those of its parents that do not exist, innermost first.
+/// Returns `path` and those of its parents that do not exist, innermost first.
 fn missing_ancestors(path: &Path) -> Vec<PathBuf> {
     path.ancestors().take_while(|ancestor| !ancestor.exists()).map(Path::to_owned).collect()
 }

@@ -11,7 +11,7 @@ const GROUP_AND_OTHERS: u32 = 0o077;
 
 static WARN: OnceLock<fn(&str)> = OnceLock::new();
 
-/// Has `warn` print a warning for the first private file that comes out open to others. This is for a program's `main`.
+/// Sets the function that warns of the first private file that turns out open to others. It is for a program's `main`.
 pub fn warn_of_exposed_secrets(warn: fn(&str)) {
     WARN.get_or_init(|| warn);
 }

@@ -24,13 +24,15 @@ static ENABLED: AtomicBool = AtomicBool::new(false);
 /// All unfinished work, oldest first.
 static UNFINISHED: Mutex<BTreeMap<u64, Undo>> = Mutex::new(BTreeMap::new());
 
-/// While this is set, a signal ends the process straight from its handler.
+/// Whether there is no unfinished work. A signal then ends the process straight from its handler.
 static NOTHING_TO_UNDO: AtomicBool = AtomicBool::new(true);
 
 /// The signal that has arrived, or 0.
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);
 
-/// Each [`uninterrupted`] step holds this for reading. Undoing takes it for writing, and never gives it back.
+/// The lock that keeps steps and undoing apart.
+///
+/// Each [`uninterrupted`] step holds it for reading. Undoing takes it for writing, and never gives it back.
 static STEPS: RwLock<()> = RwLock::new(());
 
 thread_local! {
@@ -38,7 +40,7 @@ thread_local! {
     static HOLDS_STEPS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// From now on SIGINT, SIGTERM and SIGHUP undo all [`Unfinished`] work, and then end the process as they would have.
+/// Makes SIGINT, SIGTERM and SIGHUP undo all [`Unfinished`] work, and then end the process as they would have.
 ///
 /// This is for a program's `main`. A library must not call it, nor a server that handles these signals itself.
 pub fn clean_up_on_signals() {
@@ -111,6 +113,7 @@ pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
     outcome
 }
 
+/// Starts the thread that undoes work, and sets the handlers that wake it.
 fn watch_signals() -> io::Result<()> {
     // A handler cannot be taken back, so none is set before the thread is known to run.
     let mut signals = Signals::new::<_, c_int>([])?;
@@ -129,7 +132,7 @@ fn watch_signals() -> io::Result<()> {
     Ok(())
 }
 
-/// Leaves out the signals that the process was started to ignore, as by `nohup` or a script's `&`.
+/// Returns the signals to handle. It leaves out those that the process was started to ignore, as by `nohup` or `&`.
 fn fatal_signals() -> impl Iterator<Item = c_int> {
     let bit = |signal: c_int| 1u64 << (signal - 1);
     // Where the system does not tell, a hang-up is left alone: it must not end a job under `nohup`.
@@ -137,7 +140,7 @@ fn fatal_signals() -> impl Iterator<Item = c_int> {
     [SIGINT, SIGTERM, SIGHUP].into_iter().filter(move |&signal| ignored & bit(signal) == 0)
 }
 
-/// The mask of ignored signals. Asking `sigaction` for it would take unsafe code.
+/// Reads the mask of ignored signals from `/proc`. Asking `sigaction` for it would take unsafe code.
 fn ignored_signals() -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
@@ -151,6 +154,7 @@ fn end_if_signalled() {
     }
 }
 
+/// Undoes all unfinished work, and ends the process by `signal`.
 fn end_by(signal: c_int) -> ! {
     let _no_more_steps = STEPS.write().unwrap_or_else(PoisonError::into_inner);
     HOLDS_STEPS.set(true);

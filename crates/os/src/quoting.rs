@@ -45,7 +45,7 @@ pub fn may_be_quoted(word: &[u8]) -> bool {
     word.len() < SECRET_LEN && (is_plain || text.chars().count() < SHORT_SECRET_LEN) && !text.contains("://")
 }
 
-/// What a message calls `path`: its name, or else the part that exists and where the rest came from.
+/// Returns what a message calls `path`: its name, or else the part that exists and where the rest came from.
 pub fn quote_path(path: &Path) -> String {
     let bytes = path.as_os_str().as_bytes();
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(Path::new(""));
@@ -55,7 +55,10 @@ pub fn quote_path(path: &Path) -> String {
     }
     // A program may add a name of its own to a directory that it was given. That does not count against the user's.
     let origin = origin_of(path).filter(|origin| origin.word.as_os_str().len() > existing_len);
-    let given_len = origin.as_ref().map_or(bytes.len(), |origin| origin.word.as_os_str().len().min(bytes.len()));
+    let given_len = match &origin {
+        Some(origin) => origin.word.as_os_str().len().min(bytes.len()),
+        None => bytes.len(),
+    };
     let missing_parts = [&bytes[existing_len..given_len], &bytes[given_len..]];
     if missing_parts.iter().all(|part| may_be_quoted(part.strip_prefix(b"/").unwrap_or(part))) {
         return path.display().to_string();
@@ -64,25 +67,26 @@ pub fn quote_path(path: &Path) -> String {
     existing.join(format!("[the name{place}, {NOT_SHOWN}]")).display().to_string()
 }
 
-/// An argument or a variable's value.
+/// The argument or variable that a path came from.
 struct Origin {
     word: PathBuf,
-    /// Such as "after --key (argument 3)" or "in SWOOSH_KEY_FILE".
+    /// Where the word stands, such as "after --key (argument 3)" or "in SWOOSH_KEY_FILE".
     place: String,
 }
 
-/// The longest argument or variable that `path` starts with.
+/// Finds the longest argument or variable that `path` starts with.
 fn origin_of(path: &Path) -> Option<Origin> {
     let variables =
         env::vars_os().map(|(name, value)| Origin { word: value.into(), place: format!("in {}", name.display()) });
     let arguments: Vec<_> = env::args_os().collect();
-    let arguments = arguments.windows(2).zip(1..).map(|(pair, number)| argument(&pair[0], &pair[1], number));
+    let arguments = arguments.windows(2).zip(1..).map(|(pair, number)| origin_of_argument(&pair[0], &pair[1], number));
     // Of equals the last wins, so an argument goes before the variable from which a script took it.
     let origins = variables.chain(arguments).filter(|origin| path.starts_with(&origin.word));
     origins.max_by_key(|origin| origin.word.as_os_str().len())
 }
 
-fn argument(previous: &OsStr, word: &OsStr, number: usize) -> Origin {
+/// Describes the argument with this `number`, which is `word` and follows `previous`.
+fn origin_of_argument(previous: &OsStr, word: &OsStr, number: usize) -> Origin {
     let is_option = |text: &[u8]| text.starts_with(b"-") && text.len() > 1 && may_be_quoted(text);
     let after = |option: &[u8]| format!("after {} (argument {number})", String::from_utf8_lossy(option));
     let parts: Vec<_> = word.as_bytes().splitn(2, |&byte| byte == b'=').collect();

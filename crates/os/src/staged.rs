@@ -20,7 +20,7 @@ pub const PUBLIC_MODE: u32 = 0o666;
 /// A temporary file that takes its target's name on [`StagedFile::commit`], and is removed if dropped before.
 pub struct StagedFile {
     file: File,
-    /// Absent after [`StagedFile::drop_name`].
+    /// The temporary name, which is absent after [`StagedFile::drop_name`].
     name: Option<TemporaryName>,
     directory: PathBuf,
     target: PathBuf,
@@ -31,13 +31,13 @@ pub struct StagedFile {
 
 /// One of two files that are committed together.
 pub enum Which {
-    /// The receiver.
+    /// The one whose method is called.
     First,
-    /// The argument.
+    /// The one that is its argument.
     Second,
 }
 
-/// Takes a rename back.
+/// How to take a rename back.
 enum Undo {
     Remove(PathBuf),
     Restore(StagedFile),
@@ -47,11 +47,11 @@ impl StagedFile {
     /// Starts a file with this mode, before the umask. Unless it may `overwrite`, committing fails if `path` exists.
     pub fn new(path: &Path, mode: u32, overwrite: bool) -> io::Result<Self> {
         let path = follow_links(path)?;
-        let (Some(parent), Some(file_name), false) =
-            (path.parent(), path.file_name(), path.as_os_str().as_bytes().ends_with(b"/"))
-        else {
+        if path.as_os_str().as_bytes().ends_with(b"/") {
             return Err(ErrorKind::IsADirectory.into());
-        };
+        }
+        let parent = path.parent().ok_or(ErrorKind::IsADirectory)?;
+        let file_name = path.file_name().ok_or(ErrorKind::IsADirectory)?;
         let directory = parent.canonicalize()?;
         let target = directory.join(file_name);
         // The rename would fail too, but only after work that may not be repeatable.
@@ -59,13 +59,14 @@ impl StagedFile {
             return Err(mount_point_error());
         }
         let create = |name: &Path| File::options().write(true).create_new(true).mode(mode).open(name);
-        let (file, name) = TemporaryName::new(&directory, create).map_err(blame_directory)?;
+        let (file, name) = TemporaryName::new(&directory, create).map_err(explain_denied_directory)?;
         let is_exposed = exposed::check(&file, mode, &directory)?;
         Ok(Self { file, name: Some(name), directory, target, mode, overwrite, is_exposed })
     }
 
-    /// Where the system can, starts afresh with a file that has no name until it is committed, so that not even
-    /// SIGKILL leaves a part of it behind. Call it before writing.
+    /// Swaps the file for one that has no name until it is committed, where the system can. Call it before writing.
+    ///
+    /// Then not even SIGKILL leaves a part of it behind.
     pub fn drop_name(&mut self) {
         if let Some(file) = unnamed::create(&self.directory, self.mode) {
             self.file = file;
@@ -73,12 +74,12 @@ impl StagedFile {
         }
     }
 
-    /// Where to write.
+    /// Returns the file to write to.
     pub fn file(&self) -> &File {
         &self.file
     }
 
-    /// The file's future name, free of links.
+    /// Returns the file's future name, free of links.
     pub fn target(&self) -> &Path {
         &self.target
     }
@@ -92,7 +93,7 @@ impl StagedFile {
     pub fn commit(mut self) -> io::Result<()> {
         self.file.sync_all()?;
         self.rename()?;
-        self.sync_name()
+        self.sync_directory()
     }
 
     /// Renames both files or neither. An error tells which of the two failed.
@@ -105,18 +106,26 @@ impl StagedFile {
         second.file.sync_all().map_err(in_second)?;
         uninterrupted(|| {
             self.rename().map_err(in_first)?;
-            second.rename().inspect_err(|_| undo.apply()).map_err(in_second)
+            if let Err(cause) = second.rename() {
+                undo.apply();
+                return Err(in_second(cause));
+            }
+            Ok(())
         })?;
-        self.sync_name().map_err(in_first)?;
-        second.sync_name().map_err(in_second)
+        self.sync_directory().map_err(in_first)?;
+        second.sync_directory().map_err(in_second)
     }
 
+    /// Gives the file its target's name.
     fn rename(&mut self) -> io::Result<()> {
         let link = |name: &Path| unnamed::link(&self.file, name);
         let name = match self.name.take() {
             Some(name) => name,
-            // A link replaces nothing; a rename does.
-            None if self.overwrite => TemporaryName::new(&self.directory, link)?.1,
+            // A link cannot replace a file, so the file gets a temporary name first, and is renamed.
+            None if self.overwrite => {
+                let ((), name) = TemporaryName::new(&self.directory, link)?;
+                name
+            }
             None => return uninterrupted(|| link(&self.target)),
         };
         name.rename(&self.target, self.overwrite).map_err(|cause| match cause.kind() {
@@ -125,7 +134,7 @@ impl StagedFile {
         })
     }
 
-    fn sync_name(&self) -> io::Result<()> {
+    fn sync_directory(&self) -> io::Result<()> {
         sync_directory_of(&self.file, &self.directory)
     }
 
@@ -143,7 +152,7 @@ impl StagedFile {
 }
 
 impl Undo {
-    /// Does what it can. The failure that made it necessary is the one to report.
+    /// Takes the rename back, and ignores a failure: the one that made this necessary is the one to report.
     fn apply(self) {
         let _ = match self {
             Self::Remove(path) => fs::remove_file(path),
@@ -152,8 +161,8 @@ impl Undo {
     }
 }
 
-/// The target's own mode may well allow writing, so a bare "permission denied" would mislead.
-fn blame_directory(cause: io::Error) -> io::Error {
+/// Says that a "permission denied" is the directory's. The target's own mode may well allow writing.
+fn explain_denied_directory(cause: io::Error) -> io::Error {
     match cause.kind() {
         ErrorKind::PermissionDenied => {
             io::Error::new(cause.kind(), format!("no file can be made in its directory: {cause}"))
@@ -162,6 +171,8 @@ fn blame_directory(cause: io::Error) -> io::Error {
     }
 }
 
+/// Makes the error for a target that is a mount point.
+///
 /// Writing into such a file in place would give up "whole or not at all", so that is left to the user's `>`.
 fn mount_point_error() -> io::Error {
     let message = "it is a mount point, which cannot be replaced in one step; mount its directory instead";
@@ -181,7 +192,7 @@ fn is_mount_point(_: &Path) -> bool {
     false
 }
 
-/// Where a chain of links ends, whether or not a file is there. The link is kept and its target replaced.
+/// Finds where a chain of links ends, whether or not a file is there. So a link is kept and its target replaced.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     // Linux gives up after as many.
     const MAX_LINKS: usize = 40;

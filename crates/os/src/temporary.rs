@@ -51,6 +51,7 @@ impl TemporaryName {
     }
 }
 
+/// Renames `path` to `target`, and fails if `target` exists.
 fn rename_to_free_name(path: TempPath, target: &Path) -> io::Result<()> {
     let Err(failure) = path.persist_noclobber(target) else { return Ok(()) };
     if !matches!(failure.error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) {
@@ -59,6 +60,9 @@ fn rename_to_free_name(path: TempPath, target: &Path) -> io::Result<()> {
     // Some file systems, such as exFAT through FUSE, have neither a rename that refuses to replace nor hard links. An
     // empty file claims the name there, and is replaced at once.
     File::create_new(target)?;
-    failure.path.persist(target).inspect_err(|_| drop(fs::remove_file(target)))?;
+    if let Err(failure) = failure.path.persist(target) {
+        let _ = fs::remove_file(target);
+        return Err(failure.error);
+    }
     Ok(())
 }

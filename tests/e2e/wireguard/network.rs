@@ -73,7 +73,7 @@ impl Host {
         self.wg("show $interface public-key").trim().into()
     }
 
-    /// Each peer's public key, a tab, and its pre-shared key.
+    /// Lists each peer's public key, a tab, and its pre-shared key.
     pub(super) fn peers(&self) -> BTreeSet<String> {
         self.wg("show $interface preshared-keys").lines().map(String::from).collect()
     }
@@ -93,7 +93,7 @@ impl Host {
         !self.ping(address, 2)
     }
 
-    /// Fails with the reason if this machine does not allow it.
+    /// Makes a namespace, or fails with the reason if this machine does not allow it.
     fn new() -> Result<Self, String> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let name = format!("sw{}n{}", process::id(), COUNT.fetch_add(1, Ordering::Relaxed));

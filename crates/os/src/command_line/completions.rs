@@ -11,7 +11,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    /// The end of the command's help.
+    /// Returns the examples that end the command's help.
     pub fn examples(program: &str) -> String {
         format!(
             "Examples:
@@ -21,7 +21,7 @@ impl Completions {
         )
     }
 
-    /// The script for `program`. The caller writes it, because the generator panics when a write fails.
+    /// Returns the script for `program`. The caller writes it, because the generator panics when a write fails.
     pub fn script(&self, mut program: Command) -> Vec<u8> {
         let name = program.get_name().to_owned();
         // For bash the generator mangles a hyphen in the name in two different ways, and then completes no option.

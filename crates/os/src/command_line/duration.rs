@@ -18,9 +18,11 @@ pub fn parse(text: &str, warn: impl FnOnce(&str)) -> Result<Duration, String> {
 pub fn format(duration: Duration) -> String {
     let days = duration.as_secs() / SECONDS_IN_A_DAY;
     let rest = duration - Duration::from_secs(days * SECONDS_IN_A_DAY);
-    match (days, rest) {
-        (0, _) => humantime::format_duration(rest).to_string(),
-        (_, Duration::ZERO) => format!("{days}d"),
-        _ => format!("{days}d {}", humantime::format_duration(rest)),
+    if days == 0 {
+        humantime::format_duration(rest).to_string()
+    } else if rest.is_zero() {
+        format!("{days}d")
+    } else {
+        format!("{days}d {}", humantime::format_duration(rest))
     }
 }

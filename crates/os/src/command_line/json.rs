@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-/// One line of JSON that is as safe on a terminal as a message is.
+/// Encodes `value` as one line of JSON that is as safe on a terminal as a message is.
 ///
 /// JSON itself asks only for the C0 controls to be escaped. This also escapes DEL, the C1 controls, the bidirectional
 /// controls and every other character that is not printable. A parser reads the same value either way.

@@ -18,7 +18,7 @@ pub struct Man {
 }
 
 impl Man {
-    /// The end of the command's help.
+    /// Returns the examples that end the command's help.
     pub fn examples(program: &str) -> String {
         format!("Examples:\n  {program} man --out-dir ~/.local/share/man/man1")
     }
@@ -33,6 +33,7 @@ impl Man {
         self.write_tree(&program, &source)
     }
 
+    /// Writes the page of `command`, and those of all the commands below it.
     fn write_tree(&self, command: &Command, source: &str) -> io::Result<()> {
         let page = clap_mangen::Man::new(command.clone().after_help(None));
         // An empty date needs its quotes, or the fields after it move up by one.
@@ -45,10 +46,10 @@ impl Man {
         let file = StagedFile::new(&self.out_dir.join(page.get_filename()), PUBLIC_MODE, true)?;
         file.file().write_all(&text)?;
         file.commit()?;
-        command
-            .get_subcommands()
-            .filter(|inner| !inner.is_hide_set())
-            .try_for_each(|inner| self.write_tree(inner, source))
+        for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+            self.write_tree(inner, source)?;
+        }
+        Ok(())
     }
 }
 
@@ -56,7 +57,8 @@ impl Man {
 /// "EXTRA", with lines that could be joined and broken anywhere.
 fn closing_sections(command: &Command) -> Roff {
     let mut roff = Roff::new();
-    for line in command.get_after_help().map(ToString::to_string).unwrap_or_default().lines() {
+    let after_help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    for line in after_help.lines() {
         match (line.strip_prefix("  "), line.strip_suffix(':')) {
             (None, Some(heading)) => roff.control("SH", [heading.to_uppercase().as_str()]).control("nf", []),
             (indented, _) => roff.text([roman(indented.unwrap_or(line))]),
