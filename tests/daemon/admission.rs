@@ -1,4 +1,4 @@
-//! Which keys get in, and on whose word.
+//! Which keys can be registered, and with which credentials.
 
 use std::fs;
 use std::path::Path;
@@ -27,7 +27,8 @@ fn claimed_id(file: &[u8]) -> &str {
 
 #[test]
 fn a_key_is_registered_once_and_repeating_that_is_harmless() {
-    let (site, key) = (Site::start(""), alice(0));
+    let site = Site::start("");
+    let key = alice(0);
     let token = site.invite("alice");
     site.register(key, &token).is(201);
     site.register(key, &token).is(200);
@@ -49,7 +50,8 @@ fn a_key_is_stored_encoded_afresh() {
 
 #[test]
 fn a_damaged_key_is_refused_and_spends_no_invite() {
-    let (site, key) = (Site::start(FORGIVING), alice(0));
+    let site = Site::start(FORGIVING);
+    let key = alice(0);
     let token = site.invite("alice");
     let edited = |name: &str, offset: usize, bytes: &[u8]| {
         let mut file = key.file.clone();
@@ -114,7 +116,8 @@ fn a_key_under_another_id_is_refused() {
 #[test]
 fn only_the_invite_for_an_id_registers_it() {
     let site = Site::start("");
-    let (for_alice, for_bob) = (site.invite("alice"), site.invite("bob"));
+    let for_alice = site.invite("alice");
+    let for_bob = site.invite("bob");
     for token in [None, Some(&Token::random().unwrap()), Some(&for_bob)] {
         site.refuses(401, || site.put("alice", token, &alice(0).file));
     }

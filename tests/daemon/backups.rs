@@ -9,79 +9,86 @@ use swoosh_registry::log::{Action, Authority};
 
 use crate::cluster::Cluster;
 use crate::daemon::Daemon;
-use crate::desk::Desk;
 use crate::keys::{alice, bob, member};
 use crate::site::Site;
+use crate::workdir::Workdir;
 
 /// Alice, Bob and member 0 are in `old.backup`. After it, member 0 is revoked, and members 1 and 2 register.
-fn outdated_backup() -> (Desk, Site) {
-    let (desk, site) = (Desk::new(), Site::start(""));
-    [alice(0), bob(), member(0)].into_iter().for_each(|key| site.enrol(key));
+fn outdated_backup() -> (Workdir, Site) {
+    let workdir = Workdir::new();
+    let site = Site::start("");
+    for key in [alice(0), bob(), member(0)] {
+        site.enrol(key);
+    }
     site.rotate("alice", None, &alice(0).rotation(site.identity(), alice(1))).is(200);
-    assert!(desk.pkid(&site.daemon, "backup", "-o old.backup", 0).contains("holds the log's secret key"));
-    assert_eq!(fs::metadata(desk.path("old.backup")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(workdir.pkid(&site.daemon, "backup", "-o old.backup", 0).contains("holds the log's secret key"));
+    assert_eq!(fs::metadata(workdir.path("old.backup")).unwrap().permissions().mode() & 0o777, 0o600);
 
     site.revoke(member(0).id(), None, member(0).revocation()).is(200);
-    [member(1), member(2)].into_iter().for_each(|key| site.enrol(key));
-    desk.swoosh(&site.daemon, bob(), "sync member-01", 0);
-    (desk, site)
+    for key in [member(1), member(2)] {
+        site.enrol(key);
+    }
+    workdir.swoosh(&site.daemon, bob(), "sync member-01", 0);
+    (workdir, site)
 }
 
 #[test]
 fn a_later_log_keeps_a_revocation_and_clients_carry_on() {
-    let (desk, mut old) = outdated_backup();
+    let (workdir, mut old) = outdated_backup();
     let (derived, open_invite) =
-        (desk.swoosh(&old.daemon, bob(), "derive --peer-id alice", 0), old.invite("member-03"));
+        (workdir.swoosh(&old.daemon, bob(), "derive --peer-id alice", 0), old.invite("member-03"));
     let entries = old.entries();
     old.daemon.kill();
-    desk.swoosh(&old.daemon, bob(), "export-log -o latest.log", 0);
+    workdir.swoosh(&old.daemon, bob(), "export-log -o latest.log", 0);
 
-    let (site, said) = desk.restore(&mut old.daemon, "--log latest.log old.backup");
+    let (site, said) = workdir.restore(&mut old.daemon, "--log latest.log old.backup");
     assert_eq!((site.entries(), site.daemon.registry()), (entries, old.daemon.registry()));
     site.http.get(&member(0).route()).problem(410);
-    desk.swoosh(&site.daemon, bob(), "derive --peer-id member-00", 5);
-    assert_eq!(desk.swoosh(&site.daemon, bob(), "derive --peer-id alice", 0), derived);
+    workdir.swoosh(&site.daemon, bob(), "derive --peer-id member-00", 5);
+    assert_eq!(workdir.swoosh(&site.daemon, bob(), "derive --peer-id alice", 0), derived);
     site.register(member(3), &open_invite).problem(401);
 
     // Bob held the key of member 1. Nobody held that of member 2, until its owner registers again.
     site.serves(member(1));
     assert!(said.contains("member-02") && !said.contains("member-01"), "{said}");
     site.http.get(&member(2).route()).problem(503);
-    desk.swoosh(&site.daemon, member(2), "register", 0);
-    desk.pkid(&site.daemon, "check", "", 0);
+    workdir.swoosh(&site.daemon, member(2), "register", 0);
+    workdir.pkid(&site.daemon, "check", "", 0);
 }
 
 #[test]
 fn check_names_a_signature_that_an_export_lacked_and_passes() {
-    let (desk, mut old) = outdated_backup();
+    let (workdir, mut old) = outdated_backup();
     old.rotate("alice", None, &alice(1).rotation(old.identity(), alice(2))).is(200);
-    desk.swoosh(&old.daemon, bob(), "sync alice member-02", 0);
-    desk.swoosh(&old.daemon, bob(), "export-log -o latest.log", 0);
+    workdir.swoosh(&old.daemon, bob(), "sync alice member-02", 0);
+    workdir.swoosh(&old.daemon, bob(), "export-log -o latest.log", 0);
     old.daemon.kill();
 
-    let (site, _) = desk.restore(&mut old.daemon, "--log latest.log old.backup");
+    let (site, _) = workdir.restore(&mut old.daemon, "--log latest.log old.backup");
     let Authority::Key(signature) = site.entries().last().unwrap().authority else { panic!("no key ordered it") };
-    let said = desk.pkid(&site.daemon, "check", "", 0);
+    let said = workdir.pkid(&site.daemon, "check", "", 0);
     assert!(said.contains(&format!("the signature {signature} is missing")), "{said}");
 }
 
 #[test]
 fn a_new_log_is_adopted_only_when_told_and_revocations_stay() {
-    let (desk, mut old) = outdated_backup();
-    let (site, _) = desk.restore(&mut old.daemon, "--new-log old.backup");
+    let (workdir, mut old) = outdated_backup();
+    let (site, _) = workdir.restore(&mut old.daemon, "--new-log old.backup");
     assert_ne!(site.identity(), old.identity());
-    desk.swoosh(&old.daemon, bob(), "derive --peer-id alice", 7);
-    desk.swoosh(&site.daemon, bob(), "derive --peer-id alice", 0);
+    workdir.swoosh(&old.daemon, bob(), "derive --peer-id alice", 7);
+    workdir.swoosh(&site.daemon, bob(), "derive --peer-id alice", 0);
     site.serves(member(0));
-    desk.swoosh(&site.daemon, bob(), "derive --peer-id member-00", 5);
+    workdir.swoosh(&site.daemon, bob(), "derive --peer-id member-00", 5);
 }
 
 #[test]
 fn after_a_theft_every_secret_of_the_backup_can_be_replaced() {
-    let (desk, mut old) = outdated_backup();
+    let (workdir, mut old) = outdated_backup();
     let mut daemon = old.daemon.successor();
-    desk.pkid(&daemon, "restore", "--new-log old.backup", 0);
-    ["admin.hash", "ca.key", "ca.pem"].into_iter().for_each(|name| fs::remove_file(daemon.path(name)).unwrap());
+    workdir.pkid(&daemon, "restore", "--new-log old.backup", 0);
+    for name in ["admin.hash", "ca.key", "ca.pem"] {
+        fs::remove_file(daemon.path(name)).unwrap();
+    }
     daemon.restart();
 
     let site = Site::from(daemon);
@@ -93,21 +100,21 @@ fn after_a_theft_every_secret_of_the_backup_can_be_replaced() {
 
 #[test]
 fn a_restore_that_is_refused_leaves_nothing() {
-    let (desk, site) = outdated_backup();
-    desk.pkid(&site.daemon, "backup", "-o new.backup", 0);
-    desk.pkid(&Daemon::start(), "backup", "-o foreign.backup", 0);
-    desk.swoosh(&site.daemon, bob(), "export-log -o latest.log", 0);
-    let mut bytes = fs::read(desk.path("old.backup")).unwrap();
-    fs::write(desk.path("cut.backup"), &bytes[..bytes.len() - 40]).unwrap();
+    let (workdir, site) = outdated_backup();
+    workdir.pkid(&site.daemon, "backup", "-o new.backup", 0);
+    workdir.pkid(&Daemon::start(), "backup", "-o foreign.backup", 0);
+    workdir.swoosh(&site.daemon, bob(), "export-log -o latest.log", 0);
+    let mut bytes = fs::read(workdir.path("old.backup")).unwrap();
+    fs::write(workdir.path("cut.backup"), &bytes[..bytes.len() - 40]).unwrap();
     let mut with_flipped_entry = bytes.clone();
     with_flipped_entry[bytes.windows(9).position(|id| id == b"member-00").unwrap()] ^= 1;
-    fs::write(desk.path("flipped-entry.backup"), with_flipped_entry).unwrap();
+    fs::write(workdir.path("flipped-entry.backup"), with_flipped_entry).unwrap();
     bytes[500_000] ^= 1;
-    fs::write(desk.path("flipped.backup"), bytes).unwrap();
+    fs::write(workdir.path("flipped.backup"), bytes).unwrap();
 
-    let (fork, _) = desk.restore(&mut Daemon::stopped(), "--log old.backup old.backup");
+    let (fork, _) = workdir.restore(&mut Daemon::stopped(), "--log old.backup old.backup");
     fork.enrol(member(3));
-    desk.pkid(&fork.daemon, "backup", "-o fork.backup", 0);
+    workdir.pkid(&fork.daemon, "backup", "-o fork.backup", 0);
 
     let target = Daemon::stopped();
     for (arguments, status, cause) in [
@@ -121,34 +128,37 @@ fn a_restore_that_is_refused_leaves_nothing() {
         ("--new-log flipped.backup", 3, "damaged"),
         ("--new-log flipped-entry.backup", 3, "damaged"),
     ] {
-        assert!(desk.pkid(&target, "restore", arguments, status).contains(cause), "{arguments}");
+        assert!(workdir.pkid(&target, "restore", arguments, status).contains(cause), "{arguments}");
         assert_eq!(target.directory().read_dir().into_iter().flatten().count(), 0, "{arguments}");
     }
-    assert!(desk.pkid(&site.daemon, "restore", "--new-log old.backup", 2).contains("not empty"));
-    assert!(desk.pkid(&site.daemon, "backup", "-o key", 2).contains("not a backup"));
+    assert!(workdir.pkid(&site.daemon, "restore", "--new-log old.backup", 2).contains("not empty"));
+    assert!(workdir.pkid(&site.daemon, "backup", "-o key", 2).contains("not a backup"));
 }
 
 #[test]
 fn check_finds_a_damaged_key_which_is_never_served() {
-    let (desk, mut site) = (Desk::new(), Site::start(""));
-    [alice(0), bob()].into_iter().for_each(|key| site.enrol(key));
+    let workdir = Workdir::new();
+    let mut site = Site::start("");
+    for key in [alice(0), bob()] {
+        site.enrol(key);
+    }
     let path = site.daemon.path(format!("store/keys/{}", alice(0).public.fingerprint()));
     let spare = site.daemon.path(format!("store/spare/keys/{}", alice(0).public.fingerprint()));
     for damaged in [alice(0).with_bad_proof(), alice(0).file[..1000].to_vec(), bob().file.clone()] {
         fs::write(&path, &damaged).unwrap();
         fs::write(&spare, &damaged).unwrap();
         site.http.get("/v1/keys/alice").problem(503);
-        let said = desk.pkid(&site.daemon, "check", "", 3);
+        let said = workdir.pkid(&site.daemon, "check", "", 3);
         assert!(said.contains("of alice is damaged") && !said.contains("of bob"), "{said}");
     }
-    desk.pkid(&site.daemon, "backup", "-o partial.backup", 3);
+    workdir.pkid(&site.daemon, "backup", "-o partial.backup", 3);
     site.daemon.kill();
-    assert!(desk.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
+    assert!(workdir.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
     fs::write(path, &alice(0).file).unwrap();
     fs::remove_file(spare).unwrap();
-    desk.pkid(&site.daemon, "check", "", 0);
+    workdir.pkid(&site.daemon, "check", "", 0);
 
-    let (restored, said) = desk.restore(&mut site.daemon, "--log partial.backup partial.backup");
+    let (restored, said) = workdir.restore(&mut site.daemon, "--log partial.backup partial.backup");
     assert!(said.contains("the key of alice"));
     restored.serves(bob());
 }
@@ -156,24 +166,26 @@ fn check_finds_a_damaged_key_which_is_never_served() {
 #[test]
 fn a_registry_moves_to_postgres_and_back() {
     let Some(cluster) = Cluster::start() else { return };
-    let (desk, mut first) = outdated_backup();
+    let (workdir, mut first) = outdated_backup();
     first.daemon.kill();
-    desk.pkid(&first.daemon, "backup", "-o 1.backup", 0);
-    let bytes = fs::read(desk.path("1.backup")).unwrap();
-    fs::write(desk.path("cut.backup"), &bytes[..bytes.len() - 1]).unwrap();
-    desk.pkid(&Daemon::stopped(), "restore", &format!("--database {} --new-log cut.backup", cluster.url()), 3);
+    workdir.pkid(&first.daemon, "backup", "-o 1.backup", 0);
+    let bytes = fs::read(workdir.path("1.backup")).unwrap();
+    fs::write(workdir.path("cut.backup"), &bytes[..bytes.len() - 1]).unwrap();
+    workdir.pkid(&Daemon::stopped(), "restore", &format!("--database {} --new-log cut.backup", cluster.url()), 3);
 
     let (mut second, _) =
-        desk.restore(&mut first.daemon, &format!("--database {} --log 1.backup 1.backup", cluster.url()));
+        workdir.restore(&mut first.daemon, &format!("--database {} --log 1.backup 1.backup", cluster.url()));
     second.enrol(member(3));
-    desk.swoosh(&first.daemon, bob(), "sync", 0);
-    desk.pkid(&second.daemon, "backup", "-o 2.backup", 0);
+    workdir.swoosh(&first.daemon, bob(), "sync", 0);
+    workdir.pkid(&second.daemon, "backup", "-o 2.backup", 0);
 
     let entries = second.entries();
-    let (third, _) = desk.restore(&mut second.daemon, "--log 2.backup 2.backup");
+    let (third, _) = workdir.restore(&mut second.daemon, "--log 2.backup 2.backup");
     assert_eq!(third.entries(), entries);
-    [alice(1), member(3)].into_iter().for_each(|key| third.serves(key));
-    desk.swoosh(&first.daemon, bob(), "sync", 0);
+    for key in [alice(1), member(3)] {
+        third.serves(key);
+    }
+    workdir.swoosh(&first.daemon, bob(), "sync", 0);
 }
 
 fn sample(name: &str) -> String {
@@ -228,31 +240,31 @@ fn the_sample_database_of_version_1_opens() {
 
 #[test]
 fn a_damaged_file_beside_the_store_is_named_and_costs_no_backup() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let mut site = Site::start("");
     site.daemon.kill();
-    desk.pkid(&site.daemon, "backup", "-o good.backup", 0);
-    let good = fs::read(desk.path("good.backup")).unwrap();
+    workdir.pkid(&site.daemon, "backup", "-o good.backup", 0);
+    let good = fs::read(workdir.path("good.backup")).unwrap();
     for name in ["ca.key", "ca.pem", "admin.hash", "admin.token", "pkid.toml"] {
         let path = site.daemon.path(name);
         let whole = fs::read(&path).unwrap();
         fs::write(&path, "?").unwrap();
-        assert!(desk.pkid(&site.daemon, "check", "", 3).contains(name));
-        assert!(desk.pkid(&site.daemon, "backup", "-o good.backup", 3).contains("kept as it is"));
-        assert_eq!(fs::read(desk.path("good.backup")).unwrap(), good);
+        assert!(workdir.pkid(&site.daemon, "check", "", 3).contains(name));
+        assert!(workdir.pkid(&site.daemon, "backup", "-o good.backup", 3).contains("kept as it is"));
+        assert_eq!(fs::read(workdir.path("good.backup")).unwrap(), good);
         fs::write(&path, whole).unwrap();
     }
 }
 
 #[test]
 fn a_backup_needs_no_registry_file() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let mut site = Site::start("");
     site.enrol(bob());
     site.daemon.kill();
     let registry = fs::read(site.daemon.path("registry.toml")).unwrap();
     fs::remove_file(site.daemon.path("registry.toml")).unwrap();
-    assert!(desk.pkid(&site.daemon, "backup", "-o new.backup", 0).contains("registry.toml"));
+    assert!(workdir.pkid(&site.daemon, "backup", "-o new.backup", 0).contains("registry.toml"));
     fs::write(site.daemon.path("registry.toml"), registry).unwrap();
-    desk.restore(&mut site.daemon, "--log new.backup new.backup").0.serves(bob());
+    workdir.restore(&mut site.daemon, "--log new.backup new.backup").0.serves(bob());
 }

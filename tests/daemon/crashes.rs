@@ -53,7 +53,8 @@ fn kill_repeatedly(rounds: std::ops::Range<usize>, tally: &mut Tally) {
         let files = batch.iter().map(|(key, _)| site.daemon.path(format!("store/keys/{}", key.public.fingerprint())));
         let files: Vec<_> = files.collect();
         let mut streams: Vec<Tls> = batch.iter().map(|(key, token)| send(&site, key, token)).collect();
-        let (sent, mut statuses) = (Instant::now(), Vec::new());
+        let sent = Instant::now();
+        let mut statuses = Vec::new();
 
         // Events place the kill, so that it falls in every phase however fast the machine is.
         let sweep = (round / 4) as u32;
@@ -97,7 +98,9 @@ fn kill_repeatedly(rounds: std::ops::Range<usize>, tally: &mut Tally) {
     for (key, token) in waiting {
         site.register(key, &token).is(201);
     }
-    keys.iter().for_each(|key| site.serves(key));
+    for key in &keys {
+        site.serves(key);
+    }
     assert_eq!(site.entries().len(), POOL);
 }
 
@@ -113,7 +116,8 @@ fn writes_and_syncs_come_in_the_order_that_survives_a_power_cut() {
     if !have(&["strace"], WHAT) || !permitted(Command::new("strace").args(["-D", "-o", "/dev/null", "true"]), WHAT) {
         return;
     }
-    let (mut site, trace) = (Site::start(""), NamedTempFile::new().unwrap());
+    let mut site = Site::start("");
+    let trace = NamedTempFile::new().unwrap();
     let rotation = alice(0).rotation(site.identity(), alice(1));
     let mut strace = Command::new("strace");
     // With -D the daemon, not the tracer, is this process's child.
@@ -146,7 +150,8 @@ fn writes_and_syncs_come_in_the_order_that_survives_a_power_cut() {
 
 /// What a trace shows of the store and the network. An answer counts from its start, and all else from its end.
 fn steps(trace: &str) -> Vec<&'static str> {
-    let (mut steps, mut unfinished) = (Vec::new(), HashMap::new());
+    let mut steps = Vec::new();
+    let mut unfinished = HashMap::new();
     for line in trace.lines() {
         let (thread, call) = line.split_once(' ').unwrap();
         match (call.trim(), step(call.trim())) {

@@ -27,7 +27,8 @@ fn strict_site(settings: &str) -> Site {
 #[track_caller]
 fn flood(site: &Site, refusal: u16, request: impl Fn() -> Reply + Sync) {
     let honest = [bob(), member(0), member(1)].map(|key| (key, site.invite(key.id())));
-    let (started, is_served) = (Instant::now(), AtomicBool::new(false));
+    let started = Instant::now();
+    let is_served = AtomicBool::new(false);
     let mut statuses = BTreeMap::new();
     let goes_on = |&sent: &usize| {
         sent < REQUESTS_PER_THREAD.start || !is_served.load(Ordering::Relaxed) && started.elapsed() < PATIENCE
@@ -67,7 +68,8 @@ fn a_flood_of_bad_tokens_is_throttled() {
 #[test]
 fn a_flood_of_bad_proofs_under_one_invite_is_throttled() {
     let site = strict_site("");
-    let (token, file) = (site.invite(member(2).id()), member(2).with_bad_proof());
+    let token = site.invite(member(2).id());
+    let file = member(2).with_bad_proof();
     flood(&site, 422, || site.put(member(2).id(), Some(&token), &file));
 }
 
@@ -97,7 +99,8 @@ fn an_oversized_body_is_refused_before_it_is_sent() {
 #[test]
 fn endless_bodies_and_headers_are_cut_off() {
     let site = Site::start("limits.body_timeout = '1h'\nlimits.header_timeout = '1h'");
-    let (for_alice, for_bob) = (site.invite("alice"), site.invite("bob"));
+    let for_alice = site.invite("alice");
+    let for_bob = site.invite("bob");
     let chunk = format!("10000\r\n{}\r\n", "a".repeat(0x10000));
     let header = format!("x-padding: {}\r\n", "a".repeat(0x10000));
     // 64 MB is more than the limits and the sockets' buffers together.

@@ -82,7 +82,8 @@ impl Http {
     }
 
     pub(crate) fn begin(&self, request: &str, token: &Token, headers: &str) -> Tls {
-        let (mut stream, token) = (self.tls(), token.expose());
+        let mut stream = self.tls();
+        let token = token.expose();
         let head =
             format!("{request} HTTP/1.1\r\nhost: registry\r\nauthorization: Bearer {}\r\n{headers}\r\n\r\n", *token);
         stream.write_all(head.as_bytes()).unwrap();

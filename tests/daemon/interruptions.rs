@@ -11,11 +11,11 @@ use tempfile::TempDir;
 
 use crate::cluster::Cluster;
 use crate::daemon::{Daemon, PKID};
-use crate::desk::Desk;
 use crate::format_1;
 use crate::keys::{alice, bob};
 use crate::site::{Site, files_under, wait_until};
 use crate::tools::{have, permitted};
+use crate::workdir::Workdir;
 
 const SIGTERM: i32 = 15;
 /// The calls that change the disk. A leading slash makes a pattern, for those whose name depends on the CPU.
@@ -93,27 +93,27 @@ fn terminate(mut process: Child) {
 
 #[test]
 fn an_interrupted_backup_leaves_no_file() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let site = Site::start("");
     // A setting that is a pipe is filled once, for the check. The backup then begins its file, and waits for ever for more.
     let setting = site.daemon.path("admin.hash");
     let hash = fs::read(&setting).unwrap();
     fs::remove_file(&setting).unwrap();
     assert!(Command::new("mkfifo").arg(&setting).status().unwrap().success());
-    let backup = site.daemon.command("backup").arg("-o").arg(desk.path("registry.backup")).spawn().unwrap();
+    let backup = site.daemon.command("backup").arg("-o").arg(workdir.path("registry.backup")).spawn().unwrap();
     fs::write(&setting, hash).unwrap();
-    wait_until(Duration::from_millis(5), || files_under(&desk.path("")).len() == 1);
+    wait_until(Duration::from_millis(5), || files_under(&workdir.path("")).len() == 1);
     terminate(backup);
-    assert_eq!(files_under(&desk.path("")).len(), 0);
+    assert_eq!(files_under(&workdir.path("")).len(), 0);
 }
 
 #[test]
 fn an_interrupted_restore_can_be_run_again() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let site = Site::start("");
     site.enrol(bob());
-    desk.pkid(&site.daemon, "backup", "-o registry.backup", 0);
-    let backup = fs::read(desk.path("registry.backup")).unwrap();
+    workdir.pkid(&site.daemon, "backup", "-o registry.backup", 0);
+    let backup = fs::read(workdir.path("registry.backup")).unwrap();
 
     let cluster = Cluster::start();
     let database = cluster.as_ref().map(|cluster| format!("--database {}", cluster.url()));
@@ -128,7 +128,7 @@ fn an_interrupted_restore_can_be_run_again() {
         terminate(restore);
         assert!(!target.directory().exists());
 
-        let (restored, _) = desk.restore(&mut target, &format!("{store} --new-log registry.backup"));
+        let (restored, _) = workdir.restore(&mut target, &format!("{store} --new-log registry.backup"));
         restored.serves(bob());
     }
 }

@@ -1,4 +1,4 @@
-//! When an invite dies, and when it must not, in either store.
+//! When an invite expires or is spent, and when it must stay valid, in either store.
 
 use crate::cluster::Cluster;
 use crate::daemon::Daemon;

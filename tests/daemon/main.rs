@@ -9,7 +9,6 @@ mod crowds;
 #[path = "../e2e/daemon.rs"]
 mod daemon;
 mod damage;
-mod desk;
 mod disk;
 mod floods;
 mod format_1;
@@ -31,3 +30,4 @@ mod succession;
 mod suites;
 mod tls;
 mod tools;
+mod workdir;

@@ -47,7 +47,9 @@ fn every_example_prints_what_the_page_shows() {
     if !have(&["curl", "jq"], "the examples of the HTTP reference") {
         return;
     }
-    let (daemon, directory, examples) = (Daemon::start(), TempDir::new().unwrap(), examples());
+    let daemon = Daemon::start();
+    let directory = TempDir::new().unwrap();
+    let examples = examples();
     symlink(daemon.directory(), directory.path().join("pkid")).unwrap();
     let script: String = examples.iter().map(|example| format!("{}printf '{SEPARATOR}'\n", example.command)).collect();
     let script = script.replace("https://127.0.0.1:8443", &daemon.url());

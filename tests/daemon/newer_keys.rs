@@ -6,10 +6,10 @@ use swoosh_registry::archive::{Kind, Reader, Writer};
 
 use crate::cluster::Cluster;
 use crate::daemon::Daemon;
-use crate::desk::Desk;
 use crate::format_1;
 use crate::keys::{alice, bob};
 use crate::site::Site;
+use crate::workdir::Workdir;
 
 /// Alice's file, with the suite `future-x25519`.
 fn newer_file() -> Vec<u8> {
@@ -25,7 +25,9 @@ fn suite_position() -> usize {
 #[test]
 fn a_newer_key_in_the_embedded_store_is_not_damaged() {
     let mut site = Site::start("");
-    [alice(0), bob()].into_iter().for_each(|key| site.enrol(key));
+    for key in [alice(0), bob()] {
+        site.enrol(key);
+    }
     let fingerprint = alice(0).public.fingerprint();
     let entries = site.entries();
     for folder in ["store/keys", "store/spare/keys"] {
@@ -33,11 +35,11 @@ fn a_newer_key_in_the_embedded_store_is_not_damaged() {
     }
 
     // As long as the recorded hash is another, it is damage that happens to look like a suite.
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     site.http.get("/v1/keys/alice").problem(503);
-    assert!(desk.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
+    assert!(workdir.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
     site.daemon.kill();
-    assert!(desk.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
+    assert!(workdir.pkid(&site.daemon, "check", "", 3).contains("of alice is damaged"));
 
     format_1::rewrite_store(&site.daemon, &entries);
     site.daemon.restart();
@@ -57,29 +59,29 @@ fn a_newer_key_in_postgres_is_not_damaged() {
 }
 
 fn assert_is_kept_and_served(site: Site) {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let calls_for_upgrade = |said: String| assert!(said.contains("upgrade") && !said.contains("damaged"), "{said}");
 
     assert!(site.http.get("/v1/keys/alice").is(200).body == newer_file());
     assert!(String::from_utf8_lossy(&site.http.get("/v1/suites").is(200).body).contains(r#""future-x25519":1"#));
-    calls_for_upgrade(desk.swoosh(&site.daemon, bob(), "derive --peer-id alice", 3));
+    calls_for_upgrade(workdir.swoosh(&site.daemon, bob(), "derive --peer-id alice", 3));
     calls_for_upgrade(site.revoke("alice", None, alice(0).revocation()).problem(503));
     // The file is not lost, so no stranger may send one.
     site.put("alice", None, &alice(0).file).problem(401);
 
-    calls_for_upgrade(desk.pkid(&site.daemon, "check", "", 3));
-    calls_for_upgrade(desk.pkid(&site.daemon, "backup", "-o whole.backup", 0));
-    let mut backup = fs::read(desk.path("whole.backup")).unwrap();
+    calls_for_upgrade(workdir.pkid(&site.daemon, "check", "", 3));
+    calls_for_upgrade(workdir.pkid(&site.daemon, "backup", "-o whole.backup", 0));
+    let mut backup = fs::read(workdir.path("whole.backup")).unwrap();
     let mut archive = Reader::new(&backup[..]).unwrap();
     let newer = newer_file();
     assert!(std::iter::from_fn(|| archive.record().unwrap()).any(|(_, bytes)| *bytes == newer));
 
     let target = Daemon::stopped();
-    calls_for_upgrade(desk.pkid(&target, "restore", "--new-log whole.backup", 3));
+    calls_for_upgrade(workdir.pkid(&target, "restore", "--new-log whole.backup", 3));
     assert!(!target.directory().exists());
     *backup.last_mut().unwrap() ^= 1;
-    fs::write(desk.path("flipped.backup"), backup).unwrap();
-    assert!(desk.pkid(&target, "restore", "--new-log flipped.backup", 3).contains("damaged"));
+    fs::write(workdir.path("flipped.backup"), backup).unwrap();
+    assert!(workdir.pkid(&target, "restore", "--new-log flipped.backup", 3).contains("damaged"));
 
     site.revoke("alice", Some(&site.daemon.admin_token()), &[]).is(200);
 }
@@ -90,8 +92,8 @@ fn an_archive_with_a_newer_entry_calls_for_an_upgrade() {
     let mut archive = Writer::new(&mut bytes).unwrap();
     archive.add(Kind::Entry, &[2]).unwrap();
     archive.finish().unwrap();
-    let desk = Desk::new();
-    fs::write(desk.path("newer.backup"), bytes).unwrap();
-    let said = desk.pkid(&Daemon::stopped(), "restore", "--new-log newer.backup", 3);
+    let workdir = Workdir::new();
+    fs::write(workdir.path("newer.backup"), bytes).unwrap();
+    let said = workdir.pkid(&Daemon::stopped(), "restore", "--new-log newer.backup", 3);
     assert!(said.contains("entry 0 is of a kind that only a newer release knows, so upgrade"), "{said}");
 }

@@ -86,7 +86,8 @@ fn a_mistyped_setting_is_named() {
 
 #[test]
 fn sigterm_lets_a_registration_finish() {
-    let (mut site, key) = (Site::start("limits.idle_timeout = '1h'"), alice(0));
+    let mut site = Site::start("limits.idle_timeout = '1h'");
+    let key = alice(0);
     let headers = format!("content-length: {}\r\nexpect: 100-continue", key.file.len());
     let mut stream = site.http.begin("PUT /v1/keys/alice", &site.invite("alice"), &headers);
     assert_eq!(read_status(&mut stream), Some(100));

@@ -14,7 +14,8 @@ use crate::tools::{follow_certificate_recipe, have};
 
 /// Two daemons, on copies of one directory.
 fn pair(cluster: &Cluster) -> [Site; 2] {
-    let (first, mut second) = (Daemon::start_on(&cluster.url(), FORGIVING), Daemon::stopped());
+    let first = Daemon::start_on(&cluster.url(), FORGIVING);
+    let mut second = Daemon::stopped();
     assert!(Command::new("cp").arg("-a").args([first.directory(), second.directory()]).status().unwrap().success());
     second.restart();
     [first.into(), second.into()]
@@ -34,7 +35,8 @@ fn race(sites: &[Site; 2], count: usize, request: impl Fn(&Site, usize) -> u16 +
 #[test]
 fn racing_writes_give_one_log_and_a_client_can_alternate() {
     let Some(cluster) = Cluster::start() else { return };
-    let (sites, state) = (pair(&cluster), tempfile::tempdir().unwrap());
+    let sites = pair(&cluster);
+    let state = tempfile::tempdir().unwrap();
     let alternate = |entries: usize| {
         for site in sites.iter().chain(&sites) {
             Client::open(site.daemon.registry(), state.path()).unwrap().directory(Duration::ZERO).unwrap();
@@ -60,7 +62,9 @@ fn racing_writes_give_one_log_and_a_client_can_alternate() {
     assert_eq!(statuses.iter().filter(|&&status| status < 300).count(), 9, "{statuses:?}");
     assert!(statuses.iter().all(|&status| status < 500), "{statuses:?}");
     alternate(18);
-    sites.iter().for_each(|site| site.serves(member(11)));
+    for site in &sites {
+        site.serves(member(11));
+    }
 }
 
 #[test]

@@ -44,7 +44,8 @@ fn without_its_standby_the_database_serves_reads_and_acknowledges_no_write() {
     let mut site = Site::from(Daemon::start_on(&cluster.url(), "limits.database_timeout = '3s'"));
     site.enrol(alice(0));
     let token = site.invite("bob");
-    let (admin, head) = (site.daemon.admin_token(), site.head());
+    let admin = site.daemon.admin_token();
+    let head = site.head();
     let invite = |site: &Site| site.http.send("POST", "/v1/invites", Some(&admin), br#"{"ids":["a"],"ttl_seconds":9}"#);
     let count_waiting = || cluster.sql(&format!("SELECT count(*) {WAITING}"));
     set_standby(&cluster, "absent");

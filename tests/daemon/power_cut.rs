@@ -26,7 +26,9 @@ fn nothing_acknowledged_is_lost_in_30_rounds() {
     for round in 0..ROUNDS {
         let acknowledged = machine.write_and_cut(round, Command::new(PKID));
         assert_eq!(machine.site.entries(), acknowledged, "round {round}");
-        (0..=round).for_each(|earlier| machine.site.serves(member(earlier)));
+        for earlier in 0..=round {
+            machine.site.serves(member(earlier));
+        }
     }
 }
 
@@ -47,7 +49,8 @@ struct Machine {
 
 impl Machine {
     fn new() -> Option<Self> {
-        let (mut daemon, images) = (Daemon::stopped(), TempDir::new().unwrap());
+        let mut daemon = Daemon::stopped();
+        let images = TempDir::new().unwrap();
         let image = images.path().join("disk");
         have(&["mkfs.ext4"], WHAT).then_some(())?;
         File::create(&image).unwrap().set_len(64 << 20).unwrap();
@@ -82,7 +85,8 @@ impl Machine {
         let acknowledged = site.entries();
         site.daemon.kill();
 
-        let (disk, copy) = (self.images.path().join("disk"), self.images.path().join("copy"));
+        let disk = self.images.path().join("disk");
+        let copy = self.images.path().join("copy");
         fs::write(&copy, fs::read(&disk).unwrap()).unwrap();
         run(Command::new("umount").arg(site.daemon.directory()));
         fs::rename(copy, &disk).unwrap();

@@ -45,7 +45,7 @@ fn of_fifty_keys_with_one_invite_one_wins() {
     race_for_alice(&site, Some(&site.invite("alice")), &[401, 409]);
 }
 
-/// Here the id being taken stops nobody: only spending the invite does.
+/// An invite with `replace` works on a taken id, so only its being spent can stop the other requests.
 #[test]
 fn of_fifty_keys_with_one_replacing_invite_one_wins() {
     let site = Site::start(FORGIVING);
@@ -55,7 +55,8 @@ fn of_fifty_keys_with_one_replacing_invite_one_wins() {
 
 #[test]
 fn fifty_copies_of_one_registration_make_one_entry() {
-    let (site, key) = (Site::start(FORGIVING), alice(0));
+    let site = Site::start(FORGIVING);
+    let key = alice(0);
     let token = site.invite("alice");
     race(POOL, 201, &[200], |_| site.register(key, &token).status);
     assert_eq!(site.entries().len(), 1);

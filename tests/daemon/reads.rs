@@ -12,7 +12,8 @@ use crate::site::{FORGIVING, Site};
 
 #[test]
 fn a_key_is_tagged_with_its_fingerprint() {
-    let (site, key) = (Site::start(""), alice(0));
+    let site = Site::start("");
+    let key = alice(0);
     site.enrol(key);
     let tag = format!("\"{}\"", key.public.fingerprint());
     assert_eq!(site.http.get("/v1/keys/alice").is(200).header("etag"), tag);
@@ -29,7 +30,8 @@ fn a_key_is_tagged_with_its_fingerprint() {
 
 #[test]
 fn an_id_may_have_capitals_and_escapes() {
-    let (site, key) = (Site::start(""), Key::new(left("carol@example.org"), 0));
+    let site = Site::start("");
+    let key = Key::new(left("carol@example.org"), 0);
     site.enrol(&key);
     assert!(site.http.get("/v1/keys/Carol%40Example.org").is(200).body == key.file);
 }
@@ -37,7 +39,9 @@ fn an_id_may_have_capitals_and_escapes() {
 #[test]
 fn members_and_entries_come_in_pages() {
     let site = Site::start("");
-    [2, 0, 1].into_iter().for_each(|number| site.enrol(member(number)));
+    for number in [2, 0, 1] {
+        site.enrol(member(number));
+    }
     let listed = |route: &str, list: &str| -> (Vec<Value>, Value) {
         let page = site.http.get(route).is(200).json();
         (page[list].as_array().unwrap().iter().map(|item| item["id"].clone()).collect(), page)
@@ -56,7 +60,8 @@ fn members_and_entries_come_in_pages() {
 #[test]
 fn a_head_is_signed_for_one_nonce() {
     let site = Site::start("");
-    let (registry, nonce) = (site.daemon.registry(), Hash::of(b"nonce"));
+    let registry = site.daemon.registry();
+    let nonce = Hash::of(b"nonce");
     let checkpoint = |route: &str| serde_json::from_slice::<Checkpoint>(&site.http.get(route).is(200).body).unwrap();
     assert_eq!(checkpoint(&format!("/v1/checkpoint?nonce={nonce}")).verify(registry.log_key(), nonce).unwrap().size, 0);
     assert!(checkpoint("/v1/checkpoint").verify(registry.log_key(), nonce).is_err());

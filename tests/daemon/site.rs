@@ -1,4 +1,4 @@
-//! A daemon with a client, and what the tests ask of the two.
+//! The fixture of most tests: a running daemon with a client, and helpers for common requests and checks.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -14,11 +14,12 @@ use crate::daemon::Daemon;
 use crate::http::{Http, PATIENCE, Reply};
 use crate::keys::Key;
 
-/// For tests that are refused many times over, but are not about being throttled for it.
+/// A setting that lifts the rate limit on failures, for tests that send many bad requests.
 pub(crate) const FORGIVING: &str = "limits.failures_per_minute = 10000";
 
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// A running daemon, and an HTTPS client for it.
 pub(crate) struct Site {
     pub(crate) daemon: Daemon,
     pub(crate) http: Http,

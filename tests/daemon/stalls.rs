@@ -82,7 +82,8 @@ fn a_client_that_never_reads_is_cut_off() {
 #[test]
 fn stalled_connections_make_way_for_an_honest_client() {
     let site = Site::start(&(only("none") + "limits.max_connections = 32\nlimits.max_connections_per_address = 16"));
-    let (for_alice, for_bob) = (site.invite("alice"), site.invite("bob"));
+    let for_alice = site.invite("alice");
+    let for_bob = site.invite("bob");
 
     let handshakes: Vec<_> = (0..100).map(|_| site.http.tcp()).collect();
     site.register(alice(0), &for_alice).is(201);
@@ -104,7 +105,8 @@ fn stalled_connections_make_way_for_an_honest_client() {
 fn stalled_bodies_make_way_for_an_honest_client() {
     let site = Site::start(&(only("none") + "limits.max_bodies = 8\nlimits.max_connections_per_address = 32"));
     site.enrol(alice(0));
-    let (for_bob, for_member) = (site.invite("bob"), site.invite(member(0).id()));
+    let for_bob = site.invite("bob");
+    let for_member = site.invite(member(0).id());
 
     // Anybody may start a rotation, since its signature is in the body.
     let head = "POST /v1/keys/alice/rotate HTTP/1.1\r\nhost: registry\r\ncontent-length: 1000000\r\n\r\n{";

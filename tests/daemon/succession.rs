@@ -121,7 +121,8 @@ fn a_revoked_key_never_comes_back() {
     site.daemon.restart();
     site.refuses(409, || site.rotate("alice", None, &alice(0).rotation(site.identity(), alice(1))));
 
-    let (token, fresh_proof) = (site.replacing_invite("alice"), alice(0).proved_afresh());
+    let token = site.replacing_invite("alice");
+    let fresh_proof = alice(0).proved_afresh();
     site.refuses(409, || site.put("alice", Some(&token), &fresh_proof));
     site.register(alice(1), &token).is(201);
     let back = with_key(&alice(1).rotation(site.identity(), alice(0)), fresh_proof);

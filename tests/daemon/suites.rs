@@ -8,9 +8,9 @@ use swoosh_core::{KeySpec, Suite};
 
 use crate::cluster::Cluster;
 use crate::daemon::Daemon;
-use crate::desk::Desk;
 use crate::keys::{Key, alice};
 use crate::site::Site;
+use crate::workdir::Workdir;
 
 const MISMATCH: &str = "cannot derive with this key";
 
@@ -29,7 +29,7 @@ fn suites(site: &Site) -> Value {
 #[test]
 fn init_keeps_the_order_of_its_suites_and_older_settings_keep_theirs() {
     let mut daemon = Daemon::stopped();
-    let refused = Desk::new().pkid(&daemon, "init", "--suite rung", 2);
+    let refused = Workdir::new().pkid(&daemon, "init", "--suite rung", 2);
     assert!(refused.contains("ring-8k-x25519") && !daemon.directory().exists(), "{refused}");
 
     daemon.admin("init", &["--suite", "ring-16k", "--suite", "ring"]);
@@ -62,10 +62,10 @@ fn a_group_moves_to_ring_keys_in_postgres() {
 fn move_to_ring_keys(mut site: Site, restore_to: &str) {
     let [small_alice, small_bob] = &*SMALL;
     let [large_alice, large_bob] = &*LARGE;
-    let [at_alice, at_bob] = [Desk::new(), Desk::new()];
-    let rotate = |desk: &Desk, old: &Key, new: &Key| {
-        fs::write(desk.path("new.key"), new.secret.to_cbor()).unwrap();
-        desk.swoosh(&site.daemon, old, "rotate --new-key new.key", 0)
+    let [at_alice, at_bob] = [Workdir::new(), Workdir::new()];
+    let rotate = |workdir: &Workdir, old: &Key, new: &Key| {
+        fs::write(workdir.path("new.key"), new.secret.to_cbor()).unwrap();
+        workdir.swoosh(&site.daemon, old, "rotate --new-key new.key", 0)
     };
     let both_derive = |alice: &Key, bob: &Key| {
         let key = alice.secret.derive(&bob.public).unwrap().key(b"", 32).unwrap();
@@ -92,7 +92,7 @@ fn move_to_ring_keys(mut site: Site, restore_to: &str) {
     at_bob.swoosh(&site.daemon, large_bob, "revoke --key key", 0);
     assert_eq!(suites(&site)["members"], json!({"ring-16k": 1}));
 
-    let operator = Desk::new();
+    let operator = Workdir::new();
     operator.pkid(&site.daemon, "backup", "-o last.backup", 0);
     let (restored, _) = operator.restore(&mut site.daemon, &format!("{restore_to} --log last.backup last.backup"));
     assert!(operator.pkid(&restored.daemon, "check", "", 0).contains("9 files are sound"));

@@ -32,7 +32,8 @@ fn tls_1_2_and_plain_http_get_only_an_alert() {
     const PROTOCOL_VERSION: u8 = 70;
     let site = Site::start("");
     let answer = |request: &[u8]| {
-        let (mut stream, mut record) = (site.http.tcp(), [0; 7]);
+        let mut stream = site.http.tcp();
+        let mut record = [0; 7];
         stream.write_all(request).unwrap();
         stream.read_exact(&mut record).unwrap();
         record
@@ -51,7 +52,8 @@ fn tls_1_2_and_plain_http_get_only_an_alert() {
 
 #[test]
 fn another_registry_s_ca_is_refused() {
-    let (daemon, other) = (Daemon::start(), Daemon::start());
+    let daemon = Daemon::start();
+    let other = Daemon::start();
     let registry = Registry::new(&daemon.url(), other.registry().ca(), daemon.registry().log_key().clone()).unwrap();
     assert!(matches!(Client::ephemeral(registry, None).unwrap().directory(Duration::ZERO), Err(Error::Tls(_))));
 }
@@ -93,7 +95,9 @@ fn sighup_reloads_the_certificate_and_a_bad_one_keeps_the_old() {
     }
     // Clients trust only the first set's CA.
     let sets = [(); 2].map(|()| tempfile::tempdir().unwrap());
-    sets.iter().for_each(|set| follow_certificate_recipe(set.path()));
+    for set in &sets {
+        follow_certificate_recipe(set.path());
+    }
     let read = |set: usize, name: &str| fs::read_to_string(sets[set].path().join(name)).unwrap();
     let mut daemon = Daemon::start();
     fs::write(daemon.path("roots.pem"), read(0, "ca.pem")).unwrap();

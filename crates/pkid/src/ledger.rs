@@ -1,4 +1,6 @@
-//! The log in memory, kept in step with its store. Readers see only what is durable, and never wait for a write to the disk.
+//! The log in memory, kept in step with its store.
+//!
+//! Readers see only what is durable, and never wait for a write to the disk.
 
 mod keys;
 mod scrub;

@@ -1,6 +1,7 @@
 //! `swoosh-pkid backup`.
 //!
-//! The output may be an older backup. That is replaced only if the new one holds all that it does, unless `--force` is given.
+//! The output may be an older backup. That is replaced only if the new one holds all that it does, unless `--force`
+//! is given.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};

@@ -42,7 +42,8 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for TrackedStream<'_, S> {
         self.stream.is_write_vectored()
     }
 
-    // A flush marks the end of a response: hyper flushes once it has written all that it holds, and it gets each body whole.
+    // A flush marks the end of a response: hyper flushes once it has written all that it holds, and it gets each body
+    // whole.
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         ready!(Pin::new(&mut self.stream).poll_flush(cx))?;
         if self.connection.phase() == Phase::Sending {

@@ -46,7 +46,9 @@ fn a_crowding_address_displaces_only_its_own_stalled_connection() {
 fn only_a_few_slots_change_hands_at_once() {
     let limiter = limiter(99, 10);
     let busy: Vec<_> = (0..10).map(|_| connect(&limiter, 1)).collect();
-    busy.iter().for_each(|permit| permit.connection.enter(Phase::Working));
+    for permit in &busy {
+        permit.connection.enter(Phase::Working);
+    }
     let count_ended = || busy.iter().filter(|permit| permit.yield_slot_if_due(Instant::now() - TIME_SLICE)).count();
     assert_eq!(count_ended(), 0);
     let waiting = connect(&limiter, 1);

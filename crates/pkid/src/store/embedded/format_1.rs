@@ -22,8 +22,8 @@ use crate::error::StoreError;
 use crate::store::Result;
 
 /// The warning that an operator gets about such a store, since nothing in it can reveal a small loss.
-pub(super) const WARNING: &str = "a store of format 1 cannot show that its last entries, such as a revocation, are all there; \
-    run `swoosh sync` as a member who was up to date, which exits 7 if any are missing";
+pub(super) const WARNING: &str = "a store of format 1 cannot show that its last entries, such as a revocation, are all \
+    there; run `swoosh sync` as a member who was up to date, which exits 7 if any are missing";
 
 const CREATED: &[u8] = b"c";
 

@@ -60,7 +60,8 @@ mod tests {
 
     const DAY: u64 = 24 * 60 * 60;
 
-    /// Calls [`may_be_in_window`] with entries on these days: those before the rotation, and those from it to the revocation.
+    /// Calls [`may_be_in_window`] with entries on these days: those before the rotation, and those from it to the
+    /// revocation.
     fn reaches(before: &[u64], from_rotation: &[u64], setbacks: &[Setback], today: u64) -> bool {
         let entry =
             |day: &u64| Entry::new(day * DAY, Action::Rotate, "a".parse().unwrap(), [0; 32].into(), Authority::Admin);

@@ -10,10 +10,10 @@ use crate::daemon::Daemon;
 use crate::keys::Key;
 use crate::site::Site;
 
-/// Where an operator keeps archives, and where Bob keeps his key and his state.
-pub(crate) struct Desk(TempDir);
+/// The working directory of commands. It holds the operator's archives, and a member's key and state.
+pub(crate) struct Workdir(TempDir);
 
-impl Desk {
+impl Workdir {
     pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
@@ -43,7 +43,7 @@ impl Desk {
         self.expect(command.env("SWOOSH_REGISTRY", daemon.path("registry.toml")), arguments, status)
     }
 
-    /// The registry that takes the place of `old`, on its port.
+    /// Restores a registry on the port of `old` and starts it. Also returns what `restore` printed.
     #[track_caller]
     pub(crate) fn restore(&self, old: &mut Daemon, arguments: &str) -> (Site, String) {
         let mut daemon = old.successor();
