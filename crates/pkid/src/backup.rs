@@ -3,10 +3,12 @@
 mod reader;
 mod writer;
 
+use swoosh_os::SECRET_MODE;
+
 pub(crate) use self::reader::{ArchiveReader, is_archive};
 pub(crate) use self::writer::write_backup;
 use crate::data_dir::names;
-use crate::files::{PUBLIC_MODE, SECRET_MODE};
+use crate::files::PUBLIC_MODE;
 
 /// The files of the data directory that a backup holds, with their permissions. The format calls them settings.
 ///

@@ -9,8 +9,8 @@ mod revoke;
 mod serve;
 
 // What several commands share.
-mod destination;
 mod options;
+mod output;
 
 use std::io::{self, Write};
 

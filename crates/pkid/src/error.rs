@@ -7,8 +7,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use swoosh_os::print_line;
-use swoosh_os::quote_path;
+use swoosh_os::{ExitStatus, STDOUT, WriteError, print_line, quote_path};
 use swoosh_registry::Error as ClientError;
 
 pub(crate) use self::ledger::LedgerError;
@@ -90,25 +89,27 @@ impl Error {
         }
     }
 
-    pub(crate) fn exit_status(&self) -> u8 {
+    pub(crate) fn exit_status(&self) -> ExitStatus {
         match self {
-            _ if self.is_closed_pipe() => 141,
+            _ if self.is_closed_pipe() => ExitStatus::ClosedPipe,
             // Restarting cannot help with these, which the systemd unit knows by this status.
-            Self::Store(StoreError::Damaged(_) | StoreError::NewerFormat(_) | StoreError::NewerFormatFile(_)) => 3,
-            Self::Store(StoreError::Busy) | Self::Client(ClientError::Unavailable(_)) => 6,
+            Self::Store(StoreError::Damaged(_) | StoreError::NewerFormat(_) | StoreError::NewerFormatFile(_)) => {
+                ExitStatus::Refused
+            }
+            Self::Store(StoreError::Busy) | Self::Client(ClientError::Unavailable(_)) => ExitStatus::Unavailable,
             Self::System { .. }
             | Self::Certificate(_)
             | Self::Store(_)
-            | Self::Client(ClientError::Key(swoosh_core::Error::Randomness)) => 1,
-            Self::Arguments(_) | Self::Usage(_) => 2,
-            Self::Client(ClientError::NoSuchId(_)) => 4,
-            Self::LogMismatch { .. } | Self::Client(ClientError::Lie(_)) => 7,
+            | Self::Client(ClientError::Key(swoosh_core::Error::Randomness)) => ExitStatus::System,
+            Self::Arguments(_) | Self::Usage(_) => ExitStatus::Usage,
+            Self::Client(ClientError::NoSuchId(_)) => ExitStatus::NoSuchId,
+            Self::LogMismatch { .. } | Self::Client(ClientError::Lie(_)) => ExitStatus::Lie,
             Self::InvalidFile { .. }
             | Self::LostFiles(_)
             | Self::RepairableFiles(_)
             | Self::DamagedSettings(_)
             | Self::NewerKeys(_)
-            | Self::Client(_) => 3,
+            | Self::Client(_) => ExitStatus::Refused,
         }
     }
 
@@ -127,5 +128,11 @@ impl Error {
 
     fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::System { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl From<WriteError> for Error {
+    fn from(WriteError { path, cause }: WriteError) -> Self {
+        if path.as_os_str() == STDOUT { Self::stdout(cause) } else { Self::io("write", &path)(cause) }
     }
 }

@@ -10,10 +10,8 @@ use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
 
-/// The permissions of a file that anybody may read.
+/// The permissions of a file that anybody may read. Whatever the umask is, only its owner may write it.
 pub(crate) const PUBLIC_MODE: u32 = 0o644;
-/// The permissions of a file that only its owner may read.
-pub(crate) const SECRET_MODE: u32 = 0o600;
 
 /// Reads a small text file in UTF-8, or in the encoding that its byte-order mark announces.
 pub(crate) fn read_text(path: &Path) -> Result<Zeroizing<String>> {

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::mem;
 use std::path::{Path, PathBuf};
 
 use swoosh_core::UnprovenKey;
+use swoosh_os::open_input;
 use swoosh_registry::Hash;
 use swoosh_registry::archive::{Fault, Kind, MAGIC, Reader, Record};
 use swoosh_registry::log::{Checkpoint, Entry, Log, VerifyingKey};
@@ -35,7 +36,7 @@ pub(crate) struct ArchiveReader {
 /// The stream of an archive's records, with errors that name its file.
 struct Records {
     path: PathBuf,
-    reader: Reader<Box<dyn Read>>,
+    reader: Reader<BufReader<File>>,
 }
 
 /// Whether the file at `path` starts as an archive does.
@@ -150,11 +151,7 @@ impl ArchiveReader {
 
 impl Records {
     fn open(path: &Path) -> Result<Self> {
-        let input: Box<dyn Read> = if path == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            Box::new(BufReader::new(File::open(path).map_err(Error::io("read", path))?))
-        };
+        let input = BufReader::new(open_input(path).map_err(Error::io("read", path))?);
         let reader = Reader::new(input).map_err(|fault| read_error(path, fault))?;
         Ok(Self { path: path.into(), reader })
     }

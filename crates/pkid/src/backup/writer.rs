@@ -1,8 +1,8 @@
 //! Writing a backup: the settings, the signed head, the entries, and then the keys and signatures.
 
-use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::BufWriter;
 
+use swoosh_os::Output;
 use swoosh_registry::archive::{Kind, Writer};
 use swoosh_registry::log::{Checkpoint, VerifyingKey};
 use zeroize::Zeroizing;
@@ -15,17 +15,17 @@ use crate::integrity::{RegistrySnapshot, Report};
 
 /// Writes a backup to `output`, and verifies each key and signature on the way.
 ///
-/// `checkpoint` is the signed head of the snapshot's log. `write_error` names the output in an error.
+/// `checkpoint` is the signed head of the snapshot's log.
 pub(crate) fn write_backup(
-    output: &File,
+    output: &Output,
     dir: &DataDir,
     log_key: &VerifyingKey,
     checkpoint: &Checkpoint,
     snapshot: &RegistrySnapshot,
-    write_error: impl Fn(io::Error) -> Error,
 ) -> Result<Report> {
-    let mut archive = Writer::new(BufWriter::new(output)).map_err(&write_error)?;
-    let mut add = |kind, bytes: &[u8]| archive.add(kind, bytes).map_err(&write_error);
+    let write_error = |cause| Error::from(output.error(cause));
+    let mut archive = Writer::new(BufWriter::new(output.file())).map_err(write_error)?;
+    let mut add = |kind, bytes: &[u8]| archive.add(kind, bytes).map_err(write_error);
 
     for (name, _) in SETTINGS_FILES {
         if let Some(text) = read_setting(dir, name, log_key)? {
@@ -41,7 +41,7 @@ pub(crate) fn write_backup(
         BlobName::Key(_) => add(Kind::Key, &blob.bytes),
         BlobName::Signature(_) => add(Kind::Signature, &blob.bytes),
     })?;
-    archive.finish().map_err(&write_error)?;
+    archive.finish().map_err(write_error)?;
     Ok(report)
 }
 

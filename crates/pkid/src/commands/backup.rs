@@ -3,19 +3,18 @@
 //! The output may be an older backup. That is replaced only if the new one holds all that it does, unless `--force`
 //! is given.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use swoosh_os::SECRET_MODE;
 use swoosh_registry::Hash;
 use swoosh_registry::log::{Log, VerifyingKey};
 
-use super::destination::Destination;
 use super::options::DirOption;
+use super::output::find_destination;
 use crate::backup::{ArchiveReader, SETTINGS_FILES, is_archive, write_backup};
 use crate::console::note;
 use crate::data_dir::DataDir;
 use crate::error::{Error, Result};
-use crate::files::SECRET_MODE;
 use crate::integrity::{RegistrySnapshot, Report, fail_if_anything_is_lost, report_damaged_settings, verified_log_key};
 
 /// Write one consistent archive of a registry, running or not. It holds the log's secret key
@@ -38,13 +37,13 @@ pub(super) struct Backup {
 impl Backup {
     pub(super) fn run(self) -> Result<()> {
         let dir = self.dir.data_dir();
-        let destination = Destination::check(self.output.clone(), "a backup", is_archive)?;
+        let destination = find_destination(&self.output, "a backup", is_archive)?;
         let log_key = verified_log_key(&dir)?;
         let public_key = log_key.verifying_key();
         let snapshot = RegistrySnapshot::open(&dir)?;
 
         let mut older = None;
-        if destination.is_file() && !self.force && is_archive(&self.output) {
+        if !destination.is_stream() && !self.force && is_archive(&self.output) {
             let opened = open_older_backup(&self.output, &snapshot.log, public_key);
             older = Some(opened.map_err(|error| self.refuse_to_replace(error))?);
         }
@@ -57,16 +56,15 @@ impl Backup {
         }
 
         let checkpoint = log_key.sign(snapshot.log.head(), Hash::default())?;
-        let report = destination.write(|file| {
-            if file.is_terminal() {
-                return Err(Error::Usage("a backup will not be written to a terminal; use a pipe or a file".into()));
-            }
-            let report = write_backup(file, &dir, public_key, &checkpoint, &snapshot, destination.write_error())?;
-            if let Some(older) = &mut older {
-                check_no_blob_is_dropped(older, &report).map_err(|error| self.refuse_to_replace(error))?;
-            }
-            Ok(report)
-        })?;
+        let output = destination.open(SECRET_MODE, true)?;
+        if output.is_terminal() {
+            return Err(Error::Usage("a backup will not be written to a terminal; use a pipe or a file".into()));
+        }
+        let report = write_backup(&output, &dir, public_key, &checkpoint, &snapshot)?;
+        if let Some(older) = &mut older {
+            check_no_blob_is_dropped(older, &report).map_err(|error| self.refuse_to_replace(error))?;
+        }
+        output.commit()?;
 
         print_summary(&dir, &snapshot.log, &report);
         fail_if_anything_is_lost(&report, damaged_settings)

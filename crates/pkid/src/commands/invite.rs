@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use swoosh_core::Id;
-use swoosh_os::{create_private_directory, duration};
+use swoosh_os::{SECRET_MODE, create_private_directory, duration};
 
-use super::destination::Destination;
 use super::options::DirOption;
+use super::output::find_destination;
 use crate::api::{MAX_INVITE_TTL, MAX_INVITES};
 use crate::console::note;
 use crate::error::{Error, Result};
@@ -48,13 +48,15 @@ impl Invite {
         // Every destination is checked first, so that no invite is made which could not be saved.
         let mut destinations = Vec::new();
         for path in self.output_paths()? {
-            destinations.push(Destination::check(path, "an invite", is_invite)?);
+            destinations.push(find_destination(&path, "an invite", is_invite)?);
         }
         let invites = admin.invite(&self.ids, self.ttl, self.replace)?;
         for (invite, destination) in invites.iter().zip(destinations) {
-            destination.write_text(&invite.to_toml())?;
-            if let Destination::File(path) = destination {
-                let path = path.display();
+            let mut output = destination.open(SECRET_MODE, true)?;
+            output.write(invite.to_toml().as_bytes())?;
+            output.commit()?;
+            if !destination.is_stream() {
+                let path = destination.path().display();
                 let ttl = duration::format(self.ttl);
                 note(format_args!("wrote {path}, which lets {} register within {ttl}; keep it secret", invite.id));
             }

@@ -5,7 +5,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use swoosh_os::{Unfinished, UnfinishedDirectory, uninterrupted};
+use swoosh_os::{Unfinished, UnfinishedDirectory, is_stdin, uninterrupted};
 use swoosh_registry::log::{KeyState, Log, VerifyingKey};
 use swoosh_registry::{Registry, Token};
 use zeroize::Zeroizing;
@@ -70,7 +70,7 @@ impl Restore {
              give --log with the latest copy, as from `swoosh export-log`, or --new-log for a new identity"
         } else if !dir.is_empty() {
             "the directory is not empty, and nothing is ever restored over a registry; choose another"
-        } else if self.archive == Path::new("-") && self.log.as_ref() == Some(&self.archive) {
+        } else if is_stdin(&self.archive) && self.log.as_ref() == Some(&self.archive) {
             "standard input can serve as one input only"
         } else {
             return Ok(());

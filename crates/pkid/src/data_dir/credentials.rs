@@ -1,5 +1,6 @@
 //! The key that signs the log, and the admin's token.
 
+use swoosh_os::SECRET_MODE;
 use swoosh_registry::log::SigningKey;
 use swoosh_registry::{Admin, Hash, Token};
 use zeroize::Zeroizing;
@@ -7,7 +8,7 @@ use zeroize::Zeroizing;
 use super::DataDir;
 use super::names::{ADMIN_HASH, ADMIN_TOKEN, LOG_KEY};
 use crate::error::Result;
-use crate::files::{self, SECRET_MODE};
+use crate::files;
 
 impl DataDir {
     /// Reads the key that signs the log.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use swoosh_os::SECRET_MODE;
 use swoosh_registry::Hash;
 
 use super::Store;
@@ -11,7 +12,7 @@ use super::postgres::{Database, Postgres};
 use crate::data_dir::DataDir;
 use crate::data_dir::names::{DATABASE_URL, REGISTRY, STORE};
 use crate::error::{Error, Result, StoreError};
-use crate::files::{self, SECRET_MODE};
+use crate::files;
 
 /// Creates an empty store for a directory that has its `pkid.toml`. With a `database`, it also writes `database.url`.
 pub(crate) fn create(dir: &DataDir, identity: Hash, database: Option<&Database>) -> Result<Arc<dyn Store>> {

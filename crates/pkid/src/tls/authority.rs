@@ -10,7 +10,7 @@ use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::sign::CertifiedKey;
-use swoosh_os::printable;
+use swoosh_os::{SECRET_MODE, printable};
 use swoosh_registry::{Hash, Token};
 use zeroize::Zeroizing;
 
@@ -19,7 +19,7 @@ use crate::config::Config;
 use crate::data_dir::DataDir;
 use crate::data_dir::names::{CA_CERTIFICATE, CA_KEY, REGISTRY, SERVER_CERTIFICATE, SERVER_KEY};
 use crate::error::Result;
-use crate::files::{PUBLIC_MODE, SECRET_MODE};
+use crate::files::PUBLIC_MODE;
 
 const DAY: Duration = Duration::from_hours(24);
 const SERVER_VALIDITY_DAYS: u32 = 90;
