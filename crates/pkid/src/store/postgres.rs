@@ -65,6 +65,7 @@ impl Postgres {
     /// Opens a registry, after migrating its tables if they are from an older release.
     pub(super) fn open(database: &Database, timeout: Duration, identity: Hash) -> Result<Self> {
         let pool = Pool::new(database.connector(), timeout)?;
+        // This usually changes nothing. On a connection for reads, it works even while writes wait for a standby.
         pool.read(async |client| schema::upgrade(client, identity).await)?;
         Self::start(pool, identity)
     }

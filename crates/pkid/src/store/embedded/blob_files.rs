@@ -1,6 +1,6 @@
-//! Keys and signatures as immutable files, each referenced by its hash and kept twice.
+//! Keys and signatures as immutable files, each named by its hash and kept twice.
 //!
-//! The main copy is synced before its entry. The spare is not synced, so it costs a write no waiting. If a power cut takes
+//! The main copy is synced before its entry. The spare is not synced, so no write waits for it. If a power cut loses
 //! it, the next start makes it again.
 
 use std::collections::HashSet;

@@ -25,6 +25,7 @@ use crate::store::Result;
 pub(super) const WARNING: &str = "a store of format 1 cannot show that its last entries, such as a revocation, are all \
     there; run `swoosh sync` as a member who was up to date, which exits 7 if any are missing";
 
+/// The key that marks a database as a store of format 1.
 const CREATED: &[u8] = b"c";
 
 /// Reads the store's records, and fails if there are signs that it has lost some. It changes nothing.

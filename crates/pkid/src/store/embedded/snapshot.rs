@@ -22,7 +22,7 @@ pub(crate) struct Snapshot {
     files: BlobFiles,
     /// A sentence for each damaged copy of the records. Each can be repaired from the other files.
     pub(crate) problems: Vec<String>,
-    /// Why the copy in sled could not be checked, if that is so.
+    /// The error that kept the copy in sled from being checked, if there was one.
     pub(crate) mirror_error: Option<StoreError>,
     /// A warning for the operator, if the store's format cannot reveal every loss.
     pub(crate) format_warning: Option<&'static str>,

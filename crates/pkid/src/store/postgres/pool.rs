@@ -1,8 +1,8 @@
 //! A pool of connections with a blocking interface, and a timeout on every call.
 //!
-//! Writes have one connection of their own, so that reads go on while writes hang. They do hang while a synchronous
-//! standby is down, and nothing that is safe ends that wait: the backend outlives its socket, and cancelling would show
-//! the commit to every reader. So the backend is left waiting, and no write is sent for as long as it does.
+//! Writes have one connection of their own, so that reads go on while writes hang. A commit hangs while a synchronous
+//! standby is down, and there is no safe way to end that wait: the server's process outlives its socket, and cancelling
+//! would show the commit to every reader. So the commit is left waiting, and no write is sent until it has finished.
 
 use std::io;
 use std::sync::{LazyLock, Mutex};

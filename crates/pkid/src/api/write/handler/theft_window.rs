@@ -1,4 +1,4 @@
-//! The seven-day rule, where a wrong clock has defeated it.
+//! Applying the seven-day rule when the clock has been wrong.
 //!
 //! By that rule, revoking a key within seven days of its rotation also revokes the keys that it signed for, since a thief
 //! may have made them.
@@ -35,7 +35,7 @@ fn may_be_in_window(entries: &[Entry], rotation: usize, setbacks: &[Setback], no
     // The revocation cannot have been made in the future.
     let revoked_at = entries[entries.len() - 1].time.min(now);
     if entries[rotation].time > revoked_at {
-        // The clock is behind at this moment, and proves nothing.
+        // The clock is behind at this moment, so nothing can be concluded from it.
         return false;
     }
 
