@@ -1,6 +1,7 @@
 //! The program against the values and key files of an independent implementation.
 //!
-//! The key files are too large to keep here. They are read from `../shared/vectors`, if that exists.
+//! The key files are too large to keep here, so they are read from `../shared/vectors`. Without them the tests are skipped,
+//! except in CI when `../shared` exists.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -38,10 +39,13 @@ fn stem(id: &Value) -> &str {
     text(id).split('@').next().unwrap()
 }
 
-/// Makes a sandbox in which `valid` and `invalid` lead to the outside key files.
+/// Returns a sandbox in which `valid` and `invalid` lead to the outside key files, or `None` if the test must be
+/// skipped.
 fn outside_files(vectors: Vectors) -> Option<Sandbox> {
     let directory = repository().join(vectors.outside);
     if !directory.is_dir() {
+        let is_required = std::env::var_os("CI").is_some() && repository().join("../shared").is_dir();
+        assert!(!is_required, "CI is set and ../shared exists, but {} does not", vectors.outside);
         skip("the outside key files", &format!("{} does not exist", vectors.outside));
         return None;
     }

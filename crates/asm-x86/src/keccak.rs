@@ -1,19 +1,29 @@
 //! Keccak-f\[1600\] (FIPS 202) on one state per 64-bit lane, written once for both vector widths.
 
-/// ι's constants: round i has output 7i + j of the LFSR x⁸ + x⁶ + x⁵ + x⁴ + 1 at bit 2ʲ − 1.
+/// The round constants of step ι, by algorithms 5 and 6 of FIPS 202.
+///
+/// Bit 2ʲ − 1 of constant i is output 7i + j of the shift register with the polynomial x⁸ + x⁶ + x⁵ + x⁴ + 1.
 pub(crate) const ROUND_CONSTANTS: [u64; 24] = {
-    let (mut constants, mut lfsr, mut t) = ([0; 24], 1u8, 0);
+    // x⁸ ≡ x⁶ + x⁵ + x⁴ + 1.
+    const FEEDBACK: u8 = 0b0111_0001;
+    let mut constants = [0; 24];
+    let mut lfsr = 1u8;
+    let mut t = 0;
     while t < 7 * 24 {
         constants[t / 7] |= (lfsr as u64 & 1) << ((1 << (t % 7)) - 1);
-        lfsr = (lfsr << 1) ^ ((lfsr >> 7) * 0x71);
+        lfsr = (lfsr << 1) ^ ((lfsr >> 7) * FEEDBACK);
         t += 1;
     }
     constants
 };
 
-/// ρ's rotation of word x + 5y: the triangular numbers, along the orbit of (1, 0) under π.
+/// The rotation of word x + 5y in step ρ, by algorithm 2 of FIPS 202.
+///
+/// They are the triangular numbers, along the orbit of (1, 0) under π.
 pub(crate) const ROTATIONS: [i64; 25] = {
-    let (mut rotations, mut x, mut y, mut t) = ([0; 25], 1, 0, 1);
+    let mut rotations = [0; 25];
+    let (mut x, mut y) = (1, 0);
+    let mut t = 1;
     while t < 25 {
         rotations[x + 5 * y] = t * (t + 1) / 2 % 64;
         (x, y) = (y, (2 * x + 3 * y) % 5);
@@ -43,10 +53,11 @@ macro_rules! define_keccak_round {
         fn keccak_round(out: &mut [$vector; 25], a: &[$vector; 25], constant: u64) {
             use $crate::keccak::{ROTATIONS, unroll};
 
+            // θ: each word gains the parities of two neighbouring columns.
             let parity = unroll!(X => xor3(xor3(a[X], a[X + 5], a[X + 10]), a[X + 15], a[X + 20]));
             let theta = unroll!(X => xor(parity[(X + 4) % 5], rotate(parity[(X + 1) % 5], 1)));
             let a = $reread(a);
-            // A plane at a time, so that few words are live. π takes word (x, y) from (x + 3y, x).
+            // ρ, π and χ, a plane at a time, so that few words are live. π takes word (x, y) from (x + 3y, x).
             unroll!(Y => {
                 let b = unroll!(X => {
                     let column = (X + 3 * Y) % 5;
@@ -55,6 +66,7 @@ macro_rules! define_keccak_round {
                 });
                 out.as_chunks_mut().0[Y] = unroll!(X => chi(b[X], b[(X + 1) % 5], b[(X + 2) % 5]));
             });
+            // ι
             out[0] = xor(out[0], splat(constant));
         }
     };

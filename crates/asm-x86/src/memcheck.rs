@@ -6,6 +6,7 @@
 
 use std::arch::asm;
 
+/// The base of memcheck's request codes, as `memcheck.h` defines it.
 const TOOL: u64 = (b'M' as u64) << 24 | (b'C' as u64) << 16;
 const MAKE_UNDEFINED: u64 = TOOL + 1;
 const MAKE_DEFINED: u64 = TOOL + 2;
@@ -22,6 +23,7 @@ pub fn mark_public(bytes: &mut [u8]) {
     request(MAKE_DEFINED, bytes);
 }
 
+/// Sends valgrind the client request `code` about `bytes`.
 #[inline]
 fn request(code: u64, bytes: &mut [u8]) {
     let arguments = [code, bytes.as_mut_ptr().expose_provenance() as u64, bytes.len() as u64, 0, 0, 0];

@@ -13,12 +13,12 @@ use zeroize::{zeroize_bytes, zeroize_stack};
 pub struct Wiped<T: Pod>(Box<[T]>);
 
 impl<T: Pod> Wiped<T> {
-    /// `len` zeros.
+    /// Allocates `len` zeros.
     pub fn zeroed(len: usize) -> Self {
         Self(zeroed_slice_box(len))
     }
 
-    /// A copy, which leaves the original to its owner to wipe.
+    /// Copies `values`. Wiping the original is left to its owner.
     pub fn copy_of(values: &[T]) -> Self {
         Self(values.into())
     }
@@ -66,7 +66,7 @@ pub struct Aligned<T>(Wiped<CacheLine>, PhantomData<T>);
 struct CacheLine([u8; 64]);
 
 impl<T: Pod> Aligned<T> {
-    /// `len` zeros, which must fill whole cache lines.
+    /// Allocates `len` zeros, which must fill whole cache lines.
     pub fn zeroed(len: usize) -> Self {
         let bytes = len * size_of::<T>();
         assert!(bytes.is_multiple_of(size_of::<CacheLine>()));
@@ -99,7 +99,7 @@ pub fn declassify<T: Pod>(values: &mut [T]) {
     swoosh_asm_x86::memcheck::mark_public(cast_slice_mut(values));
 }
 
-/// [`declassify`] for one value.
+/// Returns one value after [`declassify`] has declared it public.
 #[inline]
 pub fn declassified<T: Pod>(mut value: T) -> T {
     declassify(std::slice::from_mut(&mut value));
@@ -112,7 +112,9 @@ pub fn scrubbing_stack<T>(operation: impl FnOnce() -> T) -> T {
     scrubbing::<{ 128 << 10 }, T>(operation)
 }
 
-/// [`scrubbing_stack`] for an operation that takes microseconds, and keeps its secrets within 32 KiB.
+/// Runs `operation`, then overwrites 32 KiB of stack.
+///
+/// It is [`scrubbing_stack`] for an operation that takes microseconds, and keeps its secrets within that depth.
 pub fn scrubbing_shallow_stack<T>(operation: impl FnOnce() -> T) -> T {
     scrubbing::<{ 32 << 10 }, T>(operation)
 }

@@ -1,4 +1,4 @@
-//! What can go wrong. No message quotes a secret.
+//! The errors of this crate. No message quotes a secret.
 
 use swoosh_base::Malformed;
 

@@ -45,7 +45,8 @@ impl KemFile {
             return Ciphertext::from_raw(scheme, &ciphertext).map(Self::Ciphertext);
         }
 
-        let (key, check) = (fields.bytes("key")?, fields.array::<16>("check")?);
+        let key = fields.bytes("key")?;
+        let check = fields.array::<16>("check")?;
         fields.finish()?;
         let kind = if format == SECRET { Kind::SecretKey } else { Kind::PublicKey };
         // Whether the file is whole is no secret.
@@ -94,50 +95,55 @@ macro_rules! from_bytes {
 from_bytes!(SecretKey, PublicKey, Ciphertext);
 
 impl SecretKey {
-    /// The binary file. It holds the key in the clear.
+    /// Encodes the key as a binary file, which holds the key in the clear.
     pub fn to_cbor(&self) -> Zeroizing<Vec<u8>> {
         Zeroizing::new(key_file(SECRET, self.scheme(), self.as_raw()))
     }
 
-    /// The text file. It holds the key in the clear.
+    /// Encodes the key as a PEM text, which holds the key in the clear.
     pub fn to_pem(&self) -> Zeroizing<String> {
         Zeroizing::new(SECRET.to_pem(&self.to_cbor()))
     }
 }
 
 impl PublicKey {
-    /// The binary file.
+    /// Encodes it as a binary file.
     pub fn to_cbor(&self) -> Vec<u8> {
         key_file(PUBLIC, self.scheme(), self.as_raw())
     }
 
-    /// The text file.
+    /// Encodes it as a PEM text.
     pub fn to_pem(&self) -> String {
         PUBLIC.to_pem(&self.to_cbor())
     }
 }
 
 impl Ciphertext {
-    /// The binary file.
+    /// Encodes it as a binary file.
     pub fn to_cbor(&self) -> Vec<u8> {
-        CIPHERTEXT.to_cbor(naming(self.scheme()).into_iter().chain([("ciphertext", Item::Bytes(self.as_raw()))]))
+        CIPHERTEXT.to_cbor(scheme_fields(self.scheme()).into_iter().chain([("ciphertext", Item::Bytes(self.as_raw()))]))
     }
 
-    /// The text file.
+    /// Encodes it as a PEM text.
     pub fn to_pem(&self) -> String {
         CIPHERTEXT.to_pem(&self.to_cbor())
     }
 }
 
+/// Encodes a secret or public key, with its checksum.
 fn key_file(format: Format, scheme: Scheme, key: &[u8]) -> Vec<u8> {
-    format
-        .to_cbor(naming(scheme).into_iter().chain([("key", Item::Bytes(key)), ("check", Item::Bytes(&checksum(key)))]))
+    let check = checksum(key);
+    let key_fields = [("key", Item::Bytes(key)), ("check", Item::Bytes(&check))];
+    format.to_cbor(scheme_fields(scheme).into_iter().chain(key_fields))
 }
 
-fn naming<'a>(scheme: Scheme) -> [(&'a str, Item<'a>); 2] {
+/// Returns the fields `scheme` and `release`, which every file has.
+fn scheme_fields<'a>(scheme: Scheme) -> [(&'a str, Item<'a>); 2] {
     [("scheme", Item::Text(scheme.name())), ("release", Item::Text(scheme.release()))]
 }
 
+/// Computes the field `check`, which shows damage to a key.
+///
 /// Most damaged keys are still well formed, and would give wrong secrets for ever without a word.
 fn checksum(key: &[u8]) -> [u8; 16] {
     scrubbing_stack(|| *Sha3_256::digest(key).first_chunk().expect("16 < 32"))

@@ -22,14 +22,14 @@ pub struct PublicKey {
     bytes: Vec<u8>,
 }
 
-/// What the sender sends.
+/// The message that carries a shared secret to the owner of a public key.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Ciphertext {
     scheme: Scheme,
     bytes: Vec<u8>,
 }
 
-/// What both parties get. It is wiped on drop, and compares in constant time.
+/// The secret that sender and receiver both get. It is wiped on drop, and compares in constant time.
 #[derive(Debug, PartialEq, Eq)]
 pub struct SharedSecret(Wiped<u8>);
 
@@ -39,7 +39,18 @@ impl Scheme {
         self.scrubbing(|| Ok(self.generate_unscrubbed(&mut system_rng()?)))
     }
 
-    /// [`generate`](Self::generate) with the caller's randomness.
+    /// Makes a key pair as [`generate`](Self::generate) does, with randomness from any generator of [`rand_core`].
+    ///
+    /// ```
+    /// use chacha20::ChaCha20Rng;
+    /// use swoosh_kem::Scheme;
+    /// use swoosh_kem::rand_core::SeedableRng;
+    ///
+    /// // Generators with fixed seeds are for tests.
+    /// let generate = |seed| Scheme::SMAUG_T192.generate_with(&mut ChaCha20Rng::from_seed(seed));
+    /// assert_eq!(generate([1; 32]), generate([1; 32]));
+    /// assert_ne!(generate([1; 32]), generate([2; 32]));
+    /// ```
     pub fn generate_with(self, mut rng: &mut (impl CryptoRng + ?Sized)) -> (SecretKey, PublicKey) {
         self.scrubbing(|| self.generate_unscrubbed(&mut rng))
     }
@@ -49,10 +60,12 @@ impl Scheme {
         (SecretKey { scheme: self, bytes: secret }, PublicKey { scheme: self, bytes: public })
     }
 
+    /// Runs `operation`, and then wipes as much of the stack as this scheme uses.
     fn scrubbing<T>(self, operation: impl FnOnce() -> T) -> T {
         if self.engine.is_shallow() { scrubbing_shallow_stack(operation) } else { scrubbing_stack(operation) }
     }
 
+    /// Checks the length of `bytes`, and whatever else the scheme's standard asks for.
     fn check(self, kind: Kind, bytes: &[u8]) -> Result<(), Error> {
         if bytes.len() != self.len_of(kind) {
             return Err(Error::Length { scheme: self, kind, found: bytes.len() });
@@ -66,24 +79,29 @@ impl SecretKey {
     pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
         scheme.scrubbing(|| {
             let bytes = scheme.engine.expand_seed(bytes).unwrap_or_else(|| Wiped::copy_of(bytes));
-            scheme.check(Kind::SecretKey, &bytes).map(|()| Self { scheme, bytes })
+            scheme.check(Kind::SecretKey, &bytes)?;
+            Ok(Self { scheme, bytes })
         })
     }
 
-    /// The sender's secret. If the ciphertext was altered or is for another key of the same scheme, the result is an
-    /// unrelated secret and no error.
+    /// Recovers the sender's secret from `ciphertext`.
+    ///
+    /// If the ciphertext was altered or is for another key of the same scheme, the result is an unrelated secret and no
+    /// error.
     pub fn decapsulate(&self, ciphertext: &Ciphertext) -> Result<SharedSecret, Error> {
         if ciphertext.scheme != self.scheme {
             return Err(Error::OtherScheme { key: self.scheme, ciphertext: ciphertext.scheme });
         }
-        Ok(SharedSecret(self.scheme.scrubbing(|| self.scheme.engine.decapsulate(&self.bytes, &ciphertext.bytes))))
+        let secret = self.scheme.scrubbing(|| self.scheme.engine.decapsulate(&self.bytes, &ciphertext.bytes));
+        Ok(SharedSecret(secret))
     }
 }
 
 impl PublicKey {
     /// Reads the scheme's standard bytes.
     pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
-        scheme.check(Kind::PublicKey, bytes).map(|()| Self { scheme, bytes: bytes.into() })
+        scheme.check(Kind::PublicKey, bytes)?;
+        Ok(Self { scheme, bytes: bytes.into() })
     }
 
     /// Makes a fresh secret, and the ciphertext that carries it to this key's owner.
@@ -91,7 +109,7 @@ impl PublicKey {
         self.scheme.scrubbing(|| Ok(self.encapsulate_unscrubbed(&mut system_rng()?)))
     }
 
-    /// [`encapsulate`](Self::encapsulate) with the caller's randomness.
+    /// Encapsulates as [`encapsulate`](Self::encapsulate) does, with randomness from any generator of [`rand_core`].
     pub fn encapsulate_with(&self, mut rng: &mut (impl CryptoRng + ?Sized)) -> (Ciphertext, SharedSecret) {
         self.scheme.scrubbing(|| self.encapsulate_unscrubbed(&mut rng))
     }
@@ -105,7 +123,8 @@ impl PublicKey {
 impl Ciphertext {
     /// Reads the scheme's standard bytes.
     pub fn from_raw(scheme: Scheme, bytes: &[u8]) -> Result<Self, Error> {
-        scheme.check(Kind::Ciphertext, bytes).map(|()| Self { scheme, bytes: bytes.into() })
+        scheme.check(Kind::Ciphertext, bytes)?;
+        Ok(Self { scheme, bytes: bytes.into() })
     }
 }
 
@@ -146,6 +165,8 @@ impl fmt::Debug for Ciphertext {
     }
 }
 
+/// Returns a generator that is seeded by the operating system.
+///
 /// The libraries take a generator that cannot fail, so the system's, which can, only seeds one.
 fn system_rng() -> Result<ChaCha20Rng, Error> {
     let mut seed = [0; 32];

@@ -95,12 +95,12 @@ impl Scheme {
 
     /// The release of the scheme's specification. Files carry it, because a later one may give other bytes.
     pub fn release(self) -> &'static str {
-        self.engine.facts().release
+        self.engine.properties().release
     }
 
     /// The kind of problem that it rests on.
     pub fn family(self) -> &'static str {
-        self.engine.facts().family
+        self.engine.properties().family
     }
 
     /// The NIST category, 1 to 5, that its authors claim.
@@ -110,17 +110,17 @@ impl Scheme {
 
     /// The length of a bare key or ciphertext, in bytes.
     pub fn len_of(self, kind: Kind) -> usize {
-        let facts = self.engine.facts();
+        let properties = self.engine.properties();
         match kind {
-            Kind::SecretKey => facts.secret_key_len,
-            Kind::PublicKey => facts.public_key_len,
-            Kind::Ciphertext => facts.ciphertext_len,
+            Kind::SecretKey => properties.secret_key_len,
+            Kind::PublicKey => properties.public_key_len,
+            Kind::Ciphertext => properties.ciphertext_len,
         }
     }
 
     /// The length of a shared secret, in bytes.
     pub fn shared_secret_len(self) -> usize {
-        self.engine.facts().shared_secret_len
+        self.engine.properties().shared_secret_len
     }
 }
 

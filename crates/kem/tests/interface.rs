@@ -32,6 +32,22 @@ fn every_scheme_agrees_through_its_files_on_a_small_stack() {
 }
 
 #[test]
+fn each_constant_is_the_scheme_of_its_name() {
+    macro_rules! named {
+        ($($constant:ident)*) => { [$((Scheme::$constant, stringify!($constant))),*] };
+    }
+    let constants = named!(
+        ML_KEM_512 ML_KEM_768 ML_KEM_1024 SMAUG_T128 SMAUG_T192 SMAUG_T256 TIMER
+        FRODOKEM_640_AES FRODOKEM_640_SHAKE FRODOKEM_976_AES FRODOKEM_976_SHAKE FRODOKEM_1344_AES FRODOKEM_1344_SHAKE
+        SNTRUP653 SNTRUP761 SNTRUP857 SNTRUP953 SNTRUP1013 SNTRUP1277
+    );
+    for (constant, name) in constants {
+        assert_eq!(constant, scheme(name));
+    }
+    assert_eq!(constants.map(|(constant, _)| constant), Scheme::ALL);
+}
+
+#[test]
 fn names_are_read_loosely_and_broken_schemes_are_refused_with_the_reason() {
     for name in ["ML-KEM-768", "mlkem768", "ml_kem_768"] {
         assert_eq!(scheme(name).name(), "ml-kem-768");

@@ -1,4 +1,4 @@
-//! What can go wrong. No message quotes a secret, or depends on one beyond the verdict on a whole batch.
+//! The errors of this crate. No message quotes a secret, or depends on one beyond the verdict on a whole batch.
 
 use std::io;
 use std::path::PathBuf;

@@ -11,7 +11,9 @@ use swoosh_core::{Entropy, Fingerprint, Id, PublicKey, SecretKey};
 
 use crate::{Error, frodokex};
 
+/// The length of a public key of ML-DSA-65.
 pub(crate) const VERIFYING_KEY_LEN: usize = 1952;
+/// The length of a signature of ML-DSA-65.
 pub(crate) const SIGNATURE_LEN: usize = 3309;
 
 /// The ML-DSA and ML-KEM keys that are derived from a Swoosh key's seed. They are wiped on drop.
@@ -24,7 +26,7 @@ pub struct Identity<'a> {
     certificate: OnceLock<Vec<u8>>,
 }
 
-/// Who a party says that it is.
+/// The names and public identity keys that a party claims.
 #[derive(Clone)]
 pub(crate) struct Party {
     pub(crate) id: Id,
@@ -36,8 +38,9 @@ pub(crate) struct Party {
 /// The public half of a prekey.
 #[derive(Clone)]
 pub(crate) struct SignedPrekey {
+    /// The key of the split KEM, FrodoKEX+.
     pub(crate) split: frodokex::PublicKey,
-    /// A receiver's prekey has one, and a sender's has none.
+    /// The one-time ML-KEM key. A receiver's prekey has one, and a sender's has none.
     pub(crate) kem: Option<EncapsulationKey768>,
     pub(crate) signature: Vec<u8>,
 }
@@ -46,12 +49,13 @@ pub(crate) struct SignedPrekey {
 #[derive(Clone)]
 pub(crate) struct Bundle {
     pub(crate) party: Party,
+    /// The Swoosh key's signature on the party's identity keys.
     pub(crate) certificate: Vec<u8>,
     pub(crate) prekey: SignedPrekey,
 }
 
 impl<'a> Identity<'a> {
-    /// The identity of `key`, which is always the same.
+    /// Derives the identity of `key`, which is always the same.
     pub fn new(key: &'a SecretKey) -> Self {
         scrubbing_stack(|| {
             let seeds = kwaay_identity_seeds(key);
@@ -61,6 +65,7 @@ impl<'a> Identity<'a> {
         })
     }
 
+    /// Returns the public part of the identity.
     pub(crate) fn party(&self) -> Party {
         Party {
             id: self.key.id().clone(),
@@ -70,6 +75,7 @@ impl<'a> Identity<'a> {
         }
     }
 
+    /// Signs the public keys of a prekey, and bundles them with the identity's certificate.
     pub(crate) fn sign(&self, split: frodokex::PublicKey, kem: Option<EncapsulationKey768>) -> Result<Bundle, Error> {
         let party = self.party();
         let entropy = Entropy::random().map_err(|_| Error::Randomness)?;
@@ -95,28 +101,32 @@ impl Bundle {
             return Err(Error::OtherAuthor { id: party.id.clone(), fingerprint: party.fingerprint });
         }
         let verifying_key = UnparsedPublicKey::new(&ML_DSA_65, &party.verifying_key);
-        Ok(verifying_key.verify(&prekey.signed_message(party), &prekey.signature).is_ok()
-            && author.verify_signature(&party.certified_message(), certificate).is_ok())
+        if verifying_key.verify(&prekey.signed_message(party), &prekey.signature).is_err() {
+            return Ok(false);
+        }
+        Ok(author.verify_signature(&party.certified_message(), certificate).is_ok())
     }
 }
 
 impl Party {
-    /// The identity keys, which have fixed lengths.
+    /// Returns the two identity keys end to end. They have fixed lengths.
     pub(crate) fn keys(&self) -> Vec<u8> {
         [&self.verifying_key[..], &self.kem.to_bytes()].concat()
     }
 
+    /// Returns the message that the certificate signs.
     fn certified_message(&self) -> Vec<u8> {
         [b"kwaay identity\0", &self.keys()[..]].concat()
     }
 }
 
 impl SignedPrekey {
-    /// The public keys, which have fixed lengths.
+    /// Returns the public keys end to end. They have fixed lengths.
     pub(crate) fn keys(&self) -> Vec<u8> {
         self.split.as_bytes().iter().copied().chain(self.kem.iter().flat_map(KeyExport::to_bytes)).collect()
     }
 
+    /// Returns the message that the prekey's signature signs.
     fn signed_message(&self, party: &Party) -> Vec<u8> {
         let role: &[u8] = if self.kem.is_some() { b"receiver\0" } else { b"sender\0" };
         [b"swoosh-v1 kwaay prekey\0", role, party.fingerprint.as_bytes(), &self.keys()].concat()

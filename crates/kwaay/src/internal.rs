@@ -7,12 +7,12 @@ pub use crate::frodokex::{Receiver, Sender};
 pub use crate::protocol::Coins;
 use crate::{Error, Hello, Identity, Offer, Prekey, SessionKey};
 
-/// [`Identity::offer`] with the caller's randomness.
+/// Makes an offer as [`Identity::offer`] does, with the caller's randomness.
 pub fn offer_with(own: &Identity<'_>, coins: Coins) -> Result<(Offer, Prekey), Error> {
     own.offer_with(coins)
 }
 
-/// [`Identity::start`] with the caller's randomness.
+/// Starts a session as [`Identity::start`] does, with the caller's randomness.
 pub fn start_with(
     own: &Identity<'_>,
     peer: &PublicKey,
@@ -23,7 +23,7 @@ pub fn start_with(
     own.send(offer, coins)
 }
 
-/// The prekey in a file of a store, if it is whole.
+/// Decodes the prekey in a file of a store, if it is whole.
 pub fn read_prekey(bytes: &[u8]) -> Option<Prekey> {
     crate::store::decode(bytes).ok()
 }

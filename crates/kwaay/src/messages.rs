@@ -25,11 +25,14 @@ pub struct Hello {
     pub(crate) ciphertexts: Ciphertexts,
 }
 
-/// The paper's message m.
+/// The three ciphertexts of a hello, which are the paper's message m.
 #[derive(Clone)]
 pub(crate) struct Ciphertexts {
+    /// To the receiver's identity key.
     pub(crate) long_term: ml_kem::Ciphertext<MlKem768>,
+    /// To the ML-KEM key of the receiver's prekey.
     pub(crate) ephemeral: ml_kem::Ciphertext<MlKem768>,
+    /// To the FrodoKEX+ key of that prekey. It authenticates the sender.
     pub(crate) split: frodokex::Ciphertext,
 }
 
@@ -42,17 +45,17 @@ impl Offer {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (_, mut fields) = open(bytes, &[OFFER])?;
         let (party, certificate) = read_party(&mut fields)?;
-        let prekey = read_prekey(&mut fields, true)?;
+        let prekey = read_prekey(&mut fields, Role::Receiver)?;
         fields.finish()?;
         Ok(Self(Bundle { party, certificate, prekey }))
     }
 
-    /// The binary file.
+    /// Encodes it as a binary file.
     pub fn to_cbor(&self) -> Vec<u8> {
         write(OFFER, &self.0, &[])
     }
 
-    /// The text file.
+    /// Encodes it as a PEM text.
     pub fn to_pem(&self) -> String {
         OFFER.to_pem(&self.to_cbor())
     }
@@ -78,7 +81,8 @@ impl Hello {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (_, mut fields) = open(bytes, &[HELLO])?;
         let (party, certificate) = read_party(&mut fields)?;
-        let sender = Bundle { party, certificate, prekey: read_prekey(&mut fields, false)? };
+        let prekey = read_prekey(&mut fields, Role::Sender)?;
+        let sender = Bundle { party, certificate, prekey };
         let offer = OfferId(fields.array("offer")?);
         let ciphertexts = Ciphertexts {
             long_term: fields.array("identity-ciphertext")?.into(),
@@ -89,7 +93,7 @@ impl Hello {
         Ok(Self { sender, offer, ciphertexts })
     }
 
-    /// The binary file.
+    /// Encodes it as a binary file.
     pub fn to_cbor(&self) -> Vec<u8> {
         let Ciphertexts { long_term, ephemeral, split } = &self.ciphertexts;
         let rest = [
@@ -101,7 +105,7 @@ impl Hello {
         write(HELLO, &self.sender, &rest)
     }
 
-    /// The text file.
+    /// Encodes it as a PEM text.
     pub fn to_pem(&self) -> String {
         HELLO.to_pem(&self.to_cbor())
     }
@@ -123,6 +127,7 @@ impl Hello {
 }
 
 impl OfferId {
+    /// Computes the id of the offer that `owner` makes with `prekey`.
     pub(crate) fn of(owner: Fingerprint, prekey: &SignedPrekey) -> Self {
         Self(hash("kwaay offer", &[owner.as_bytes(), &prekey.keys()]))
     }
@@ -152,6 +157,7 @@ impl fmt::Debug for Hello {
     }
 }
 
+/// Encodes the fields of a bundle, and then `rest`.
 fn write(format: Format, Bundle { party, certificate, prekey }: &Bundle, rest: &[(&str, Item<'_>)]) -> Vec<u8> {
     let kem = party.kem.to_bytes();
     let identity = [
@@ -164,6 +170,7 @@ fn write(format: Format, Bundle { party, certificate, prekey }: &Bundle, rest: &
     write_around_prekey(format, &identity, prekey, rest)
 }
 
+/// Encodes the fields `before`, those of `prekey`, and the fields `after`.
 pub(crate) fn write_around_prekey(
     format: Format,
     before: &[(&str, Item<'_>)],
@@ -171,15 +178,17 @@ pub(crate) fn write_around_prekey(
     after: &[(&str, Item<'_>)],
 ) -> Vec<u8> {
     let kem = prekey.kem.as_ref().map(KeyExport::to_bytes);
-    let fields = [
-        Some(("split-key", Item::Bytes(prekey.split.as_bytes()))),
-        kem.as_ref().map(|kem| ("prekey-kem-key", Item::Bytes(kem))),
-        Some(("signature", Item::Bytes(&prekey.signature))),
-    ];
-    format.to_cbor(before.iter().copied().chain(fields.into_iter().flatten()).chain(after.iter().copied()))
+    let mut fields = before.to_vec();
+    fields.push(("split-key", Item::Bytes(prekey.split.as_bytes())));
+    if let Some(kem) = &kem {
+        fields.push(("prekey-kem-key", Item::Bytes(kem)));
+    }
+    fields.push(("signature", Item::Bytes(&prekey.signature)));
+    fields.extend_from_slice(after);
+    format.to_cbor(fields)
 }
 
-/// The party, and its certificate.
+/// Takes the fields of a party, and its certificate.
 fn read_party(fields: &mut Fields) -> Result<(Party, Vec<u8>), Malformed> {
     let party = Party {
         id: fields.name("id")?,
@@ -190,13 +199,22 @@ fn read_party(fields: &mut Fields) -> Result<(Party, Vec<u8>), Malformed> {
     Ok((party, fields.bytes("certificate")?.to_vec()))
 }
 
-pub(crate) fn read_prekey(fields: &mut Fields, is_receivers: bool) -> Result<SignedPrekey, Malformed> {
-    let split = frodokex::PublicKey::from_bytes(&fields.bytes("split-key")?);
-    Ok(SignedPrekey {
-        split: split.ok_or_else(|| Malformed::InvalidField("split-key".into()))?,
-        kem: is_receivers.then(|| read_kem_key(fields, "prekey-kem-key")).transpose()?,
-        signature: fields.array::<SIGNATURE_LEN>("signature")?.into(),
-    })
+/// The role of a prekey's owner, which decides the fields that the prekey has.
+pub(crate) enum Role {
+    Receiver,
+    Sender,
+}
+
+/// Takes the fields of a signed prekey.
+pub(crate) fn read_prekey(fields: &mut Fields, role: Role) -> Result<SignedPrekey, Malformed> {
+    let split = frodokex::PublicKey::from_bytes(&fields.bytes("split-key")?)
+        .ok_or_else(|| Malformed::InvalidField("split-key".into()))?;
+    let kem = match role {
+        Role::Receiver => Some(read_kem_key(fields, "prekey-kem-key")?),
+        Role::Sender => None,
+    };
+    let signature = fields.array::<SIGNATURE_LEN>("signature")?.into();
+    Ok(SignedPrekey { split, kem, signature })
 }
 
 fn read_kem_key(fields: &mut Fields, name: &'static str) -> Result<EncapsulationKey768, Malformed> {

@@ -21,7 +21,7 @@ pub struct Prekey {
     pub(crate) coins: Coins,
 }
 
-/// A hello whose signatures have been looked at. That takes no secret, so it may be done ahead and on any thread.
+/// A hello whose signatures have been checked, and found good or bad. That takes no secret, so it may be done ahead and on any thread.
 #[derive(Clone, Debug)]
 pub struct CheckedHello {
     pub(crate) hello: Hello,
@@ -42,11 +42,14 @@ pub struct Coins {
 
 impl Coins {
     fn random() -> Result<Self, Error> {
-        let (mut split, mut kem) = (Wiped::zeroed(32), Wiped::zeroed(64));
-        fill_random(&mut split).and(fill_random(&mut kem)).map_err(|_| Error::Randomness)?;
+        let mut split = Wiped::zeroed(32);
+        let mut kem = Wiped::zeroed(64);
+        fill_random(&mut split).map_err(|_| Error::Randomness)?;
+        fill_random(&mut kem).map_err(|_| Error::Randomness)?;
         Ok(Self { split, kem })
     }
 
+    /// Expands a receiver's one-time ML-KEM key.
     pub(crate) fn kem_key(&self) -> DecapsulationKey768 {
         DecapsulationKey768::new_from_slice(&self.kem).expect("any 64 bytes are a seed")
     }
@@ -66,15 +69,18 @@ impl Identity<'_> {
         self.send(offer, Coins::random()?)
     }
 
+    /// Makes a prekey and its offer from `coins`. This is the paper's Init, for a receiver.
     pub(crate) fn offer_with(&self, coins: Coins) -> Result<(Offer, Prekey), Error> {
         scrubbing_stack(|| {
-            let (split, kem) = (Receiver::new(&coins.split).public_key(), coins.kem_key().encapsulation_key().clone());
+            let split = Receiver::new(&coins.split).public_key();
+            let kem = coins.kem_key().encapsulation_key().clone();
             let bundle = self.sign(split, Some(kem))?;
             let prekey = Prekey { owner: self.key.fingerprint(), public: bundle.prekey.clone(), coins };
             Ok((Offer(bundle), prekey))
         })
     }
 
+    /// Checks that `offer` is signed by `peer`, and that `peer` is somebody else.
     pub(crate) fn check_offer(&self, peer: &PublicKey, offer: &Offer) -> Result<(), Error> {
         if peer.id() == self.key.id() {
             return Err(Error::SameId);
@@ -82,11 +88,13 @@ impl Identity<'_> {
         if offer.0.is_signed_by(peer)? { Ok(()) } else { Err(Error::ForgedOffer) }
     }
 
+    /// Answers an offer that has been checked. This is the paper's Init, for a sender, and then its Send.
     pub(crate) fn send(&self, offer: &Offer, coins: Coins) -> Result<(Hello, SessionKey), Error> {
         scrubbing_stack(|| {
             let sender = Sender::new(&coins.split);
             let bundle = self.sign(sender.public_key().clone(), None)?;
-            Ok(Hello::complete(bundle, offer, sender.encapsulate(&offer.0.prekey.split, &coins.split), &coins))
+            let encapsulated = sender.encapsulate(&offer.0.prekey.split, &coins.split);
+            Ok(Hello::complete(bundle, offer, encapsulated, &coins))
         })
     }
 }
@@ -99,14 +107,14 @@ impl Hello {
         Ok(CheckedHello { is_signed: self.sender.is_signed_by(sender)?, hello: self })
     }
 
-    /// The part of Send that needs no secret of the sender.
+    /// Adds the two ML-KEM ciphertexts, and derives the session key. This part of Send needs no secret of the sender.
     pub(crate) fn complete(
         sender: Bundle,
         offer: &Offer,
         (split, split_secret): (frodokex::Ciphertext, Wiped<u8>),
         coins: &Coins,
     ) -> (Self, SessionKey) {
-        let (receiver, prekey) = (&offer.0.party, &offer.0.prekey);
+        let Bundle { party: receiver, prekey, .. } = &offer.0;
         let messages = coins.kem.as_chunks::<32>().0;
         let (long_term, long_term_secret) = receiver.kem.encapsulate_deterministic(&messages[0].into());
         let ephemeral_key = prekey.kem.as_ref().expect("an offer has a KEM key");
@@ -125,23 +133,34 @@ impl CheckedHello {
 }
 
 impl Prekey {
-    /// BatchReceive: a key for each hello, in order, or nothing for one whose signatures are bad.
+    /// Returns a session key for each hello, in order, or `None` for one whose signatures are bad.
     ///
     /// If any hello fails its tag, the whole batch is [`Error::Rejected`]. Neither the error nor the time taken shows
-    /// which. The prekey is gone whatever the result, because repeated verdicts would reveal it.
+    /// which. The prekey is gone whatever the result, because repeated verdicts would reveal it. This is the paper's
+    /// BatchReceive.
     pub fn accept(self, own: &Identity<'_>, batch: &[CheckedHello]) -> Result<Vec<Option<SessionKey>>, Error> {
         self.check_batch(own, batch)?;
         scrubbing_stack(|| {
-            let (party, receiver, kem) = (own.party(), Receiver::new(&self.coins.split), self.coins.kem_key());
+            let party = own.party();
+            let receiver = Receiver::new(&self.coins.split);
+            let kem = self.coins.kem_key();
+
             let mut all_authentic = Choice::from(1);
-            let mut open = |hello: &Hello| {
+            let mut keys = Vec::with_capacity(batch.len());
+            for CheckedHello { hello, is_signed } in batch {
+                if !is_signed {
+                    keys.push(None);
+                    continue;
+                }
                 let Ciphertexts { long_term, ephemeral, split } = &hello.ciphertexts;
-                let (split, is_authentic) = receiver.decapsulate(&self.public.split, &hello.sender.prekey.split, split);
+                let long_term_secret = own.kem.decapsulate(long_term);
+                let ephemeral_secret = kem.decapsulate(ephemeral);
+                let (split_secret, is_authentic) =
+                    receiver.decapsulate(&self.public.split, &hello.sender.prekey.split, split);
                 all_authentic &= is_authentic;
-                let secrets = [&own.kem.decapsulate(long_term)[..], &kem.decapsulate(ephemeral), &split];
-                SessionKey::derive(secrets, hello, &party, &self.public)
-            };
-            let keys = batch.iter().map(|checked| checked.is_signed.then(|| open(&checked.hello))).collect();
+                let secrets = [&long_term_secret[..], &ephemeral_secret, &split_secret];
+                keys.push(Some(SessionKey::derive(secrets, hello, &party, &self.public)));
+            }
             // The one bit that a prekey may ever give away.
             if declassified(all_authentic.unwrap_u8()) == 1 { Ok(keys) } else { Err(Error::Rejected) }
         })
@@ -152,7 +171,7 @@ impl Prekey {
         OfferId::of(self.owner, &self.public)
     }
 
-    /// What can be told from public values alone.
+    /// Makes the checks on a batch that need no secret, and so do not use up the prekey.
     pub(crate) fn check_batch(&self, own: &Identity<'_>, batch: &[CheckedHello]) -> Result<(), Error> {
         if self.owner != own.key.fingerprint() {
             return Err(Error::OtherOwner(self.owner));
@@ -174,7 +193,7 @@ impl Prekey {
     }
 }
 
-/// The one offer that all of `batch` answers.
+/// Returns the one offer that all of `batch` answers.
 pub(crate) fn offer_of(batch: &[CheckedHello]) -> Result<OfferId, Error> {
     let offer = batch.first().ok_or(Error::EmptyBatch)?.hello.offer;
     if batch.iter().all(|checked| checked.hello.offer == offer) { Ok(offer) } else { Err(Error::OtherOffer) }
@@ -192,9 +211,11 @@ impl SessionKey {
         &self.0
     }
 
-    /// KDF(K_ℓ, K_k, K_s, sid), which is secret if any of the three is.
+    /// Derives the key as KDF(K_ℓ, K_k, K_s, sid), from the three secrets and the session's transcript.
+    ///
+    /// It is secret if any of the three is.
     pub(crate) fn derive(secrets: [&[u8]; 3], hello: &Hello, receiver: &Party, receiver_prekey: &SignedPrekey) -> Self {
-        let (sender, sender_prekey) = (&hello.sender.party, &hello.sender.prekey);
+        let Bundle { party: sender, prekey: sender_prekey, .. } = &hello.sender;
         let Ciphertexts { long_term, ephemeral, split } = &hello.ciphertexts;
         #[rustfmt::skip]
         let parts = [

@@ -14,7 +14,7 @@ use swoosh_os::{STAGED_PREFIX, StagedFile, create_private_directory, read_bounde
 use zeroize::Zeroizing;
 
 use crate::hash::hash;
-use crate::messages::{read_prekey, write_around_prekey};
+use crate::messages::{Role, read_prekey, write_around_prekey};
 use crate::protocol::{Coins, offer_of};
 use crate::{CheckedHello, Error, Identity, OfferId, Prekey, SessionKey};
 
@@ -32,7 +32,7 @@ pub struct PrekeyStore {
 }
 
 impl PrekeyStore {
-    /// Touches nothing yet. The directory is made, with mode 0700, when the first prekey is kept.
+    /// Names a store, and touches nothing yet. The directory is made, with mode 0700, when the first prekey is kept.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
         Self { directory: directory.into() }
     }
@@ -49,22 +49,23 @@ impl PrekeyStore {
         write().map_err(|cause| Error::Store { path: self.directory.clone(), cause })
     }
 
-    /// [`Prekey::accept`] with the prekey that the batch names, which is first destroyed on disk, durably.
+    /// Destroys the prekey that the batch names on disk, durably, and then runs [`Prekey::accept`] with it.
     ///
     /// The prekey stays only if the batch is refused on public grounds: it is empty, mixes offers, has two hellos from
     /// one sender or one from the receiver's id, or the offer is not `own`'s.
     pub fn accept(&self, own: &Identity<'_>, batch: &[CheckedHello]) -> Result<Vec<Option<SessionKey>>, Error> {
         let offer = offer_of(batch)?;
-        let held = Held::lock(self.path(offer))?;
-        let prekey = decode(&held.content).map_err(|cause| Error::StoredPrekey { path: held.path.clone(), cause })?;
+        let locked = LockedFile::lock(self.path(offer))?;
+        let prekey =
+            decode(&locked.content).map_err(|cause| Error::StoredPrekey { path: locked.path.clone(), cause })?;
         prekey.check_batch(own, batch)?;
-        held.destroy()?;
+        locked.destroy()?;
         prekey.accept(own, batch)
     }
 
     /// Destroys the prekey of `offer` unused, so that no hello for it can ever be opened.
     pub fn withdraw(&self, offer: OfferId) -> Result<(), Error> {
-        Held::lock(self.path(offer))?.destroy()
+        LockedFile::lock(self.path(offer))?.destroy()
     }
 
     /// Destroys every prekey, and whatever a crash left of one. Returns how many there were.
@@ -78,11 +79,18 @@ impl PrekeyStore {
         for entry in entries {
             let entry = entry.map_err(failed)?;
             let name = entry.file_name();
-            if name.as_bytes().ends_with(SUFFIX.as_bytes()) || name.as_bytes().starts_with(STAGED_PREFIX.as_bytes()) {
-                match Held::lock(entry.path()) {
-                    Err(Error::Spent) => {}
-                    held => count += held?.destroy().map(|()| 1)?,
+            let is_prekey = name.as_bytes().ends_with(SUFFIX.as_bytes());
+            let is_left_by_crash = name.as_bytes().starts_with(STAGED_PREFIX.as_bytes());
+            if !is_prekey && !is_left_by_crash {
+                continue;
+            }
+            match LockedFile::lock(entry.path()) {
+                Ok(file) => {
+                    file.destroy()?;
+                    count += 1;
                 }
+                Err(Error::Spent) => {}
+                Err(other) => return Err(other),
             }
         }
         Ok(count)
@@ -94,13 +102,14 @@ impl PrekeyStore {
 }
 
 /// A prekey's file, under an exclusive lock until this is dropped.
-struct Held {
+struct LockedFile {
     path: PathBuf,
     file: File,
     content: Zeroizing<Vec<u8>>,
 }
 
-impl Held {
+impl LockedFile {
+    /// Waits for the lock and reads the file. One that is missing or holds only zeros is [`Error::Spent`].
     fn lock(path: PathBuf) -> Result<Self, Error> {
         let opened = File::options().read(true).write(true).open(&path).and_then(|file| {
             file.lock()?;
@@ -118,6 +127,8 @@ impl Held {
         }
     }
 
+    /// Overwrites the file with zeros, durably, and removes it.
+    ///
     /// The zeros reach hard links and waiting processes, and, where a file system writes in place, the disk.
     fn destroy(self) -> Result<(), Error> {
         let overwritten = self.file.write_all_at(&vec![0; self.content.len()], 0).and_then(|()| self.file.sync_all());
@@ -127,6 +138,8 @@ impl Held {
     }
 }
 
+/// Removes a file that holds only zeros, if it can.
+///
 /// A file of zeros is spent whether or not it goes, so a failure here must not cost the batch its keys.
 fn remove_spent(path: &Path) {
     let _ = fs::remove_file(path).and_then(|()| sync_parent(path));
@@ -136,6 +149,7 @@ fn sync_parent(path: &Path) -> io::Result<()> {
     sync_directory(std::path::absolute(path)?.parent().unwrap_or(path))
 }
 
+/// Encodes a prekey's file, which holds its seeds in the clear.
 fn encode(prekey: &Prekey) -> Zeroizing<Vec<u8>> {
     let check = checksum(prekey);
     let owner = [("fingerprint", Item::Bytes(prekey.owner.as_bytes()))];
@@ -147,18 +161,23 @@ fn encode(prekey: &Prekey) -> Zeroizing<Vec<u8>> {
     Zeroizing::new(write_around_prekey(PREKEY, &owner, &prekey.public, &secret))
 }
 
+/// Decodes a prekey's file, and checks its checksum.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Prekey, Malformed> {
     scrubbing_stack(|| {
         let (_, mut fields) = open(bytes, &[PREKEY])?;
-        let (owner, public) = (fields.array("fingerprint")?.into(), read_prekey(&mut fields, true)?);
+        let owner = fields.array("fingerprint")?.into();
+        let public = read_prekey(&mut fields, Role::Receiver)?;
         let split = Wiped::copy_of(&fields.array::<32>("split-seed")?);
         let kem = Wiped::copy_of(&fields.array::<64>("kem-seed")?);
-        let (prekey, check) = (Prekey { owner, public, coins: Coins { split, kem } }, fields.array::<16>("check")?);
+        let prekey = Prekey { owner, public, coins: Coins { split, kem } };
+        let check = fields.array::<16>("check")?;
         fields.finish()?;
         if checksum(&prekey).ct_eq(&check).into() { Ok(prekey) } else { Err(Malformed::Damaged) }
     })
 }
 
+/// Computes the field `check`, which shows damage to a prekey's file.
+///
 /// Damage to the KEM seed or the signature would otherwise give a wrong key and no error.
 fn checksum(Prekey { owner, public, coins }: &Prekey) -> [u8; 16] {
     scrubbing_stack(|| {

@@ -10,10 +10,12 @@ use crate::keccak::{ROUND_CONSTANTS, define_keccak_round};
 // `black_box` makes the compiler read each word again where it lies, instead of keeping a copy on the stack.
 define_keccak_round!("avx2", __m256i, inline(never), std::hint::black_box);
 
+/// Applies Keccak-f\[1600\] to eight states, four at a time.
 #[target_feature(enable = "avx2")]
 pub(super) fn permute(states: &mut [[u64; 8]; 25]) {
     for half in 0..2 {
-        let (mut state, mut other) = ([splat(0); 25], [splat(0); 25]);
+        let mut state = [splat(0); 25];
+        let mut other = [splat(0); 25];
         for (word, lanes) in state.iter_mut().zip(&*states) {
             *word = cast(lanes.as_chunks::<4>().0[half]);
         }
@@ -91,6 +93,8 @@ fn xor3(a: __m256i, b: __m256i, c: __m256i) -> __m256i {
     xor(xor(a, b), c)
 }
 
+/// Rotates each word to the left.
+///
 /// The counts are constants once the round is unrolled, so these become immediate shifts.
 #[inline]
 #[target_feature(enable = "avx2")]
@@ -98,6 +102,7 @@ fn rotate(a: __m256i, bits: i64) -> __m256i {
     _mm256_or_si256(_mm256_sll_epi64(a, _mm_cvtsi64_si128(bits)), _mm256_srl_epi64(a, _mm_cvtsi64_si128(64 - bits)))
 }
 
+/// Returns a ^ (!b & c), Keccak's step χ.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn chi(a: __m256i, b: __m256i, c: __m256i) -> __m256i {

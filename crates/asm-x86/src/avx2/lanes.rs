@@ -98,8 +98,10 @@ impl Lanes for Avx2 {
     }
 }
 
-/// The instruction itself. The compiler takes its intrinsic for a 64-bit multiplication, rearranges sums of those, and then
-/// needs two or three instructions for each.
+/// Multiplies the even lanes, with the instruction written out.
+///
+/// The compiler takes its intrinsic for a 64-bit multiplication, rearranges sums of those, and then needs two or three
+/// instructions for each.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn vpmuludq(a: __m256i, b: __m256i) -> __m256i {

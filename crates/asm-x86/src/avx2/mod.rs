@@ -29,7 +29,7 @@ impl Avx2 {
         unsafe { keccak::squeeze(states, outputs, stride, len) }
     }
 
-    /// `out[i]` = Σⱼ `diagonals[64 + i − j]`·`vector[j]` mod 2¹⁶.
+    /// Multiplies a Toeplitz matrix by a vector: `out[i]` = Σⱼ `diagonals[64 + i − j]`·`vector[j]` mod 2¹⁶.
     #[inline]
     pub fn toeplitz(self, diagonals: &[u16; 128], vector: &[u16; 64]) -> [u16; 64] {
         // SAFETY: the token proves AVX2.

@@ -46,7 +46,7 @@ macro_rules! product {
 }
 
 impl Avx2 {
-    /// a·b in little-endian words, for a, b < 2²²⁴.
+    /// Returns a·b in little-endian words, for a, b < 2²²⁴.
     #[inline(always)]
     pub fn multiply(self, a: &[u64; 4], b: &[u64; 4]) -> [u64; 7] {
         let (r0, r1, r2, r3, r4, r5, r6);

@@ -4,6 +4,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::{cast, pod_read_unaligned};
 
+/// Multiplies the matrix with these `diagonals` by `vector`.
+///
 /// Columns sixteen apart hold the same values one register lower, so seven loads serve sixteen products.
 #[target_feature(enable = "avx2")]
 pub(super) fn product(diagonals: &[u16; 128], vector: &[u16; 64]) -> [u16; 64] {

@@ -13,13 +13,15 @@ pub(super) const LIMB_BITS: usize = 43;
 /// The bits of q that fall in the top limb.
 pub(super) const TOP_BITS: usize = 214 - 4 * LIMB_BITS;
 
-/// 16q = 8·2²¹⁵ − 4080, with every limb just under 2⁴⁶.
+/// 16q, with every limb just under 2⁴⁶. It is added before a subtraction, so that no limb goes negative.
+///
+/// 16q = 8·2²¹⁵ − 4,080. Each 2⁴⁶ is 8 in the limb above, which cancels that limb's −8, and the top one is the 8·2²¹⁵.
 const SIXTEEN_Q: [u64; 5] = [(1 << 46) - 4080, (1 << 46) - 8, (1 << 46) - 8, (1 << 46) - 8, (1 << 46) - 8];
 
 /// Eight values: limb i of each is in vector i.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Lanes(pub(super) [__m512i; 5]);
+pub(super) struct FqLanes(pub(super) [__m512i; 5]);
 
 /// A sum of at most 64 products of values with limbs below 2⁵¹, not yet reduced.
 ///
@@ -31,18 +33,19 @@ pub(super) struct Product {
     high: [__m512i; 9],
 }
 
-impl Lanes {
-    /// From eight values below 2²¹⁴, each in little-endian words.
+impl FqLanes {
+    /// Converts eight values below 2²¹⁴, each in little-endian words.
     pub(super) fn from_words(values: [[u64; 4]; 8]) -> Self {
         let limb = |words: [u64; 4], i: usize| {
-            let (word, shift) = (LIMB_BITS * i / 64, LIMB_BITS * i % 64);
+            let word = LIMB_BITS * i / 64;
+            let shift = LIMB_BITS * i % 64;
             let window = u128::from(words[word]) | u128::from(words[word + 1]) << 64;
             (window >> shift) as u64 & ((1 << LIMB_BITS) - 1)
         };
         Self(std::array::from_fn(|i| cast(values.map(|words| limb(words, i)))))
     }
 
-    /// 16q + x, tight, for signed lanes |x| < 2⁴⁵.
+    /// Returns 16q + x, tight, for signed lanes |x| < 2⁴⁵.
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn from_small(x: __m512i) -> Self {
@@ -51,7 +54,7 @@ impl Lanes {
         value.tighten()
     }
 
-    /// The sum, limb by limb.
+    /// Returns the sum, limb by limb.
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn plus(mut self, other: Self) -> Self {
@@ -61,7 +64,7 @@ impl Lanes {
         self
     }
 
-    /// The difference, for `other` with limbs below 2⁴⁵. Limbs grow by less than 2⁴⁶.
+    /// Returns the difference, for `other` with limbs below 2⁴⁵. Limbs grow by less than 2⁴⁶.
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn minus(mut self, other: Self) -> Self {
@@ -83,7 +86,7 @@ impl Lanes {
         out
     }
 
-    /// The representative below q of a tight value, with every limb in range.
+    /// Returns the representative below q of a tight value, with every limb in range.
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub(super) fn canonical(mut self) -> Self {
@@ -98,12 +101,13 @@ impl Lanes {
         carry = times_255(shr(add(self.0[4], carry), TOP_BITS));
         for i in 0..5 {
             let limb = add(self.0[i], carry);
-            (self.0[i], carry) = (low_bits(limb, if i < 4 { LIMB_BITS } else { TOP_BITS }), shr(limb, LIMB_BITS));
+            self.0[i] = low_bits(limb, if i < 4 { LIMB_BITS } else { TOP_BITS });
+            carry = shr(limb, LIMB_BITS);
         }
         self
     }
 
-    /// The tight product, for limbs below 2⁵¹.
+    /// Returns the tight product, for limbs below 2⁵¹.
     #[inline]
     #[target_feature(enable = "avx512f")]
     #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
@@ -115,10 +119,11 @@ impl Lanes {
 }
 
 impl Product {
+    /// Adds a·b, by the schoolbook method: the product of limbs i and j goes to column i + j.
     #[inline]
     #[target_feature(enable = "avx512f")]
     #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
-    pub(super) fn accumulate(&mut self, a: Lanes, b: Lanes) {
+    pub(super) fn accumulate(&mut self, a: FqLanes, b: FqLanes) {
         for i in 0..5 {
             for j in 0..5 {
                 self.low[i + j] = madd_low(self.low[i + j], a.0[i], b.0[j]);
@@ -127,10 +132,11 @@ impl Product {
         }
     }
 
+    /// Reduces the sum to a tight value.
     #[inline]
     #[target_feature(enable = "avx512f")]
     #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
-    pub(super) fn reduce(self) -> Lanes {
+    pub(super) fn reduce(self) -> FqLanes {
         // Each high half moves one column up, where it weighs 2⁹. Columns stay below 2⁶¹ + 2⁶².
         let mut columns = [splat(0); 10];
         columns[..9].copy_from_slice(&self.low);
@@ -139,7 +145,7 @@ impl Product {
         }
         // Column k + 5 folds onto column k. Its 43 low bits times 510 fit 52 bits, as does the carry (below 2²⁰) into
         // the next column times 510, or times 510² where it wraps round twice.
-        let mut out = Lanes::zeroed();
+        let mut out = FqLanes::zeroed();
         for k in 0..5 {
             let folded = madd_low(columns[k], low_bits(columns[k + 5], LIMB_BITS), splat(510));
             let (below, weight) = if k == 0 { (columns[9], 510 * 510) } else { (columns[k + 4], 510) };

@@ -14,6 +14,8 @@ pub(super) fn madd_high(sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
     madd::<52>(sum, a, b)
 }
 
+/// Adds 52 bits of each product a·b, from bit `SHIFT` on, to `sum`.
+///
 /// The instructions drop bits that do not fit. The kernels never mean to, so the model panics instead.
 fn madd<const SHIFT: u32>(sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
     let [sum, a, b]: [[u64; 8]; 3] = cast([sum, a, b]);

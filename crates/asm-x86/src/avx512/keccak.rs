@@ -36,12 +36,15 @@ pub(super) fn squeeze(states: &[[u64; 8]; 25], outputs: &mut [u8], stride: usize
     }
 }
 
+/// Returns a ^ b ^ c. The instruction takes its truth table as the same formula on the bytes 0xf0, 0xcc and 0xaa.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn xor3(a: __m512i, b: __m512i, c: __m512i) -> __m512i {
     _mm512_ternarylogic_epi64::<{ 0xf0 ^ 0xcc ^ 0xaa }>(a, b, c)
 }
 
+/// Rotates each word to the left.
+///
 /// The count is a constant once the round is unrolled, so this becomes an immediate rotation.
 #[inline]
 #[target_feature(enable = "avx512f")]
@@ -49,6 +52,7 @@ fn rotate(a: __m512i, bits: i64) -> __m512i {
     _mm512_rolv_epi64(a, _mm512_set1_epi64(bits))
 }
 
+/// Returns a ^ (!b & c), Keccak's step χ.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn chi(a: __m512i, b: __m512i, c: __m512i) -> __m512i {

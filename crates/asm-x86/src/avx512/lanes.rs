@@ -89,14 +89,14 @@ impl Lanes for Avx512 {
 }
 
 impl Avx512 {
-    /// The lanes of `a` ‖ `b` that `indices` name.
+    /// Returns the lanes of `a` ‖ `b` that `indices` name.
     #[inline(always)]
     fn pick(self, a: __m512i, b: __m512i, indices: [u32; 16]) -> __m512i {
         // SAFETY: the token proves AVX-512 F.
         unsafe { _mm512_permutex2var_epi32(a, cast(indices), b) }
     }
 
-    /// a₀+a₁, a₂+a₃, …, b₆+b₇, in wide lanes.
+    /// Returns a₀+a₁, a₂+a₃, …, b₆+b₇, in wide lanes.
     #[inline(always)]
     fn add_neighbours(self, a: __m512i, b: __m512i) -> __m512i {
         // SAFETY: the token proves AVX-512 F.
@@ -105,7 +105,8 @@ impl Avx512 {
     }
 }
 
-/// The instruction itself, which the compiler cannot rearrange into something slower, as it does the intrinsic.
+/// Multiplies the even lanes, with the instruction written out. The compiler rearranges the intrinsic into something
+/// slower.
 #[inline]
 #[target_feature(enable = "avx512f")]
 fn vpmuludq(a: __m512i, b: __m512i) -> __m512i {

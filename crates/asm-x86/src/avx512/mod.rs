@@ -65,14 +65,14 @@ impl Avx512 {
         unsafe { poly::sum_of_products::<2>(sum, terms, twiddles) }
     }
 
-    /// From coefficients to NTT entries.
+    /// Turns coefficients into NTT entries.
     #[inline]
     pub fn ntt(self, poly: &mut Poly, twiddles: &Twiddles) {
         // SAFETY: the token proves AVX-512 F, BW and IFMA.
         unsafe { ntt::forward(poly, twiddles) }
     }
 
-    /// From NTT entries to coefficients.
+    /// Turns NTT entries into coefficients.
     #[inline]
     pub fn inverse_ntt(self, poly: &mut Poly, twiddles: &Twiddles) {
         // SAFETY: the token proves AVX-512 F, BW and IFMA.

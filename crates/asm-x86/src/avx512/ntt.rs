@@ -10,6 +10,8 @@ use super::poly::Poly;
 use super::twiddles::Twiddles;
 use super::vector::{deinterleave, interleave};
 
+/// Turns coefficients into NTT entries.
+///
 /// Limbs start below 2⁴⁴ and grow by less than 2⁴⁶ a layer, so they stay below 2⁴⁹ without carries.
 #[target_feature(enable = "avx512f")]
 #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
@@ -19,8 +21,10 @@ pub(super) fn forward(poly: &mut Poly, twiddles: &Twiddles) {
     for layer in &twiddles.forward {
         for (group, &twiddle) in layer.iter().enumerate() {
             for parity in 0..2 {
-                let (a, b) = (from.0[group][parity], from.0[group + 8][parity].times(twiddle));
-                let (sum, difference) = (a.plus(b), a.minus(b));
+                let a = from.0[group][parity];
+                let b = from.0[group + 8][parity].times(twiddle);
+                let sum = a.plus(b);
+                let difference = a.minus(b);
                 for i in 0..5 {
                     (to.0[2 * group][parity].0[i], to.0[2 * group + 1][parity].0[i]) =
                         interleave(sum.0[i], difference.0[i]);
@@ -35,6 +39,8 @@ pub(super) fn forward(poly: &mut Poly, twiddles: &Twiddles) {
     zeroize_bytes(bytes_of_mut(&mut scratch));
 }
 
+/// Turns NTT entries into coefficients.
+///
 /// Every layer takes and gives tight values. The last one also divides by 128, as its twiddle has that factor.
 #[target_feature(enable = "avx512f")]
 #[cfg_attr(not(swoosh_emulate_ifma), target_feature(enable = "avx512ifma"))]
@@ -44,7 +50,8 @@ pub(super) fn inverse(poly: &mut Poly, twiddles: &Twiddles) {
     for (index, layer) in twiddles.inverse.iter().enumerate().rev() {
         for (group, &twiddle) in layer.iter().enumerate() {
             for parity in 0..2 {
-                let (mut a, mut b) = (from.0[2 * group][parity], from.0[2 * group + 1][parity]);
+                let mut a = from.0[2 * group][parity];
+                let mut b = from.0[2 * group + 1][parity];
                 for i in 0..5 {
                     (a.0[i], b.0[i]) = deinterleave(a.0[i], b.0[i]);
                 }

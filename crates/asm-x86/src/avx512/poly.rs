@@ -4,21 +4,23 @@ use std::arch::x86_64::{_mm512_or_si512 as or, *};
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use super::field::{LIMB_BITS, Lanes, Product, TOP_BITS};
+use super::field::{FqLanes, LIMB_BITS, Product, TOP_BITS};
 use super::twiddles::Twiddles;
 use super::vector::{deinterleave, load_transposed, low_bits, shl, shr, splat, store_transposed};
 
 /// The bytes of a slot: two values of 27 bytes.
 const SLOT_BYTES: usize = 54;
 
-/// 256 tight values modulo q. Values 2i and 2i + 1 form slot i; each group has the even, then the odd values of 8 slots.
+/// An element of the paper's ring: 256 tight values modulo q.
+///
+/// Values 2i and 2i + 1 form slot i. Each of the 16 groups has the even, then the odd values of 8 slots.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Poly(pub(super) [[Lanes; 2]; 16]);
+pub struct Poly(pub(super) [[FqLanes; 2]; 16]);
 
-/// Where limb `i` of the even or odd value starts in a packed slot, as a word and a shift.
+/// Returns where limb `i` of the even or odd value starts in a packed slot, as a word and a shift.
 const fn position(parity: usize, i: usize) -> (usize, usize) {
-    let bit = 216 * parity + LIMB_BITS * i;
+    let bit = 8 * SLOT_BYTES / 2 * parity + LIMB_BITS * i;
     (bit / 64, bit % 64)
 }
 
@@ -57,7 +59,7 @@ pub(super) fn lift(out: &mut Poly, values: &[i8; 256]) {
         let values: __m128i = cast(*values);
         let second = _mm_unpackhi_epi64(values, values);
         let (even, odd) = deinterleave(_mm512_cvtepi8_epi64(values), _mm512_cvtepi8_epi64(second));
-        *group = [Lanes::from_small(even), Lanes::from_small(odd)];
+        *group = [FqLanes::from_small(even), FqLanes::from_small(odd)];
     }
 }
 
@@ -86,7 +88,7 @@ pub(super) fn sum_of_products<const N: usize>(sum: &mut Poly, terms: &[(&Poly, &
     assert!(terms.len() <= 64);
     let terms = terms.as_chunks::<N>().0;
     for (group, [constant, linear]) in sum.0.iter_mut().enumerate() {
-        let mut straight = [Lanes::zeroed(); 2];
+        let mut straight = [FqLanes::zeroed(); 2];
         for (parity, straight) in straight.iter_mut().enumerate() {
             let mut product = Product::zeroed();
             for terms in terms {
@@ -101,7 +103,8 @@ pub(super) fn sum_of_products<const N: usize>(sum: &mut Poly, terms: &[(&Poly, &
         }
         let mut crossed = Product::zeroed();
         for terms in terms {
-            let ((x0, y0), (x1, y1)) = (factors(terms, group, 0), factors(terms, group, 1));
+            let (x0, y0) = factors(terms, group, 0);
+            let (x1, y1) = factors(terms, group, 1);
             crossed.accumulate(x0.plus(x1), y0.plus(y1));
         }
         *constant = constant.plus(straight[0]).plus(straight[1].times(twiddles.slots[group])).tighten();
@@ -109,17 +112,19 @@ pub(super) fn sum_of_products<const N: usize>(sum: &mut Poly, terms: &[(&Poly, &
     }
 }
 
+/// Returns the two factors of one product, for the even or odd values of one group.
 #[inline]
 #[target_feature(enable = "avx512f")]
-fn factors<const N: usize>(terms: &[(&Poly, &Poly); N], group: usize, parity: usize) -> (Lanes, Lanes) {
+fn factors<const N: usize>(terms: &[(&Poly, &Poly); N], group: usize, parity: usize) -> (FqLanes, FqLanes) {
     let at = |poly: &Poly| poly.0[group][parity];
-    let ((a0, b0), (a1, b1)) = (terms[0], terms[N - 1]);
+    let (a0, b0) = terms[0];
+    let (a1, b1) = terms[N - 1];
     if N == 1 { (at(a0), at(b0)) } else { (at(a0).plus(at(b1)), at(a1).plus(at(b0))) }
 }
 
 #[inline]
 #[target_feature(enable = "avx512f")]
-fn prefetch(value: &Lanes) {
+fn prefetch(value: &FqLanes) {
     for limb in &value.0 {
         _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(limb).cast());
     }

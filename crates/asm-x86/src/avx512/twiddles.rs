@@ -2,18 +2,18 @@
 
 use std::array::from_fn;
 
-use super::field::Lanes;
+use super::field::FqLanes;
 
 /// The NTT's constants in lanes.
 pub struct Twiddles {
     /// The twiddle of each butterfly, layer by layer. In layer l, butterfly i belongs to block i mod 2ˡ.
-    pub(super) forward: [[Lanes; 8]; 7],
+    pub(super) forward: [[FqLanes; 8]; 7],
     /// Their inverses. Those of layer 0 are also divided by 128.
-    pub(super) inverse: [[Lanes; 8]; 7],
+    pub(super) inverse: [[FqLanes; 8]; 7],
     /// 1/128 in every lane.
-    pub(super) scale: Lanes,
+    pub(super) scale: FqLanes,
     /// The value of X² in each slot.
-    pub(super) slots: [Lanes; 16],
+    pub(super) slots: [FqLanes; 16],
 }
 
 impl Twiddles {
@@ -27,13 +27,13 @@ impl Twiddles {
     ) -> Box<Self> {
         let by_layer = |roots: &[[u64; 4]; 128]| {
             let root = |layer: usize, butterfly: usize| roots[(1 << layer) + butterfly % (1 << layer)];
-            from_fn(|layer| from_fn(|group| Lanes::from_words(from_fn(|lane| root(layer, 8 * group + lane)))))
+            from_fn(|layer| from_fn(|group| FqLanes::from_words(from_fn(|lane| root(layer, 8 * group + lane)))))
         };
         Box::new(Self {
             forward: by_layer(forward),
             inverse: by_layer(inverse),
-            scale: Lanes::from_words([scale; 8]),
-            slots: from_fn(|group| Lanes::from_words(slots.as_chunks().0[group])),
+            scale: FqLanes::from_words([scale; 8]),
+            slots: from_fn(|group| FqLanes::from_words(slots.as_chunks().0[group])),
         })
     }
 }

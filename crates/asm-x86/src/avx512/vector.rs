@@ -26,7 +26,7 @@ pub(super) fn low_bits(x: __m512i, bits: usize) -> __m512i {
     _mm512_and_si512(x, splat((1 << bits) - 1))
 }
 
-/// a₀ b₀ a₁ b₁ … a₇ b₇, in two vectors.
+/// Returns a₀ b₀ a₁ b₁ … a₇ b₇, in two vectors.
 #[inline]
 #[target_feature(enable = "avx512f")]
 pub(super) fn interleave(a: __m512i, b: __m512i) -> (__m512i, __m512i) {
@@ -46,6 +46,8 @@ pub(super) fn deinterleave(first: __m512i, second: __m512i) -> (__m512i, __m512i
     )
 }
 
+/// Transposes an 8×8 matrix of words.
+///
 /// Three perfect shuffles rotate the six index bits by three, which swaps row and column.
 #[inline]
 #[target_feature(enable = "avx512f")]

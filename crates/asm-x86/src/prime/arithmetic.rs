@@ -5,9 +5,9 @@ use crate::Lanes;
 /// A public multiplier, prepared for Shoup's method.
 #[derive(Clone, Copy)]
 pub struct Factor<T = u32> {
-    /// w, below q.
+    /// The multiplier w, below q.
     pub value: T,
-    /// ⌊w·2³²/q⌋.
+    /// The precomputed quotient ⌊w·2³²/q⌋.
     pub quotient: T,
 }
 
@@ -32,38 +32,41 @@ impl<L: Lanes> Modulus<L> {
         Self { lanes, q: lanes.splat(q) }
     }
 
-    /// `factor` in every lane.
+    /// Puts `factor` in every lane.
     #[inline(always)]
     pub(super) fn splat(self, factor: Factor) -> Factor<L::Vector> {
         Factor { value: self.lanes.splat(factor.value), quotient: self.lanes.splat(factor.quotient) }
     }
 
-    /// x mod q, for x < 2q. If x < q, then x − q wraps round and loses the comparison.
+    /// Returns x mod q, for x < 2q. If x < q, then x − q wraps round and loses the comparison.
     #[inline(always)]
     fn reduce_once(self, x: L::Vector) -> L::Vector {
         self.lanes.min(x, self.lanes.sub(x, self.q))
     }
 
+    /// Returns a + b mod q.
     #[inline(always)]
     pub(super) fn add(self, a: L::Vector, b: L::Vector) -> L::Vector {
         self.reduce_once(self.lanes.add(a, b))
     }
 
-    /// If a < b, the difference wraps round, and the one with q added wins the comparison.
+    /// Returns a − b mod q. If a < b, the difference wraps round, and the one with q added wins the comparison.
     #[inline(always)]
     pub(super) fn sub(self, a: L::Vector, b: L::Vector) -> L::Vector {
         let difference = self.lanes.sub(a, b);
         self.lanes.min(difference, self.lanes.add(difference, self.q))
     }
 
-    /// a − b + q, which is below 2q: enough for [`scale`](Self::scale).
+    /// Returns a − b + q, which is below 2q: enough for [`scale`](Self::scale).
     #[inline(always)]
     pub(super) fn unreduced_sub(self, a: L::Vector, b: L::Vector) -> L::Vector {
         self.lanes.sub(self.lanes.add(a, self.q), b)
     }
 
-    /// x·w mod q, for any 32-bit x, by Shoup's method. The estimate of ⌊x·w/q⌋ is short by at most one, so the
-    /// remainder is below 2q, and its low 32 bits are all of it.
+    /// Returns x·w mod q, for any 32-bit x, by Shoup's method.
+    ///
+    /// The estimate of ⌊x·w/q⌋ is short by at most one, so the remainder is below 2q, and its low 32 bits are all of
+    /// it.
     #[inline(always)]
     pub(super) fn scale(self, x: L::Vector, w: Factor<L::Vector>) -> L::Vector {
         let lanes = self.lanes;
@@ -73,7 +76,7 @@ impl<L: Lanes> Modulus<L> {
         self.reduce_once(lanes.sub(lanes.mul_low(x, w.value), lanes.mul_low(estimate, self.q)))
     }
 
-    /// The whole products a·b: those of the even lanes, and those of the odd lanes.
+    /// Returns the whole products a·b: those of the even lanes, and those of the odd lanes.
     #[inline(always)]
     pub(super) fn wide_products(self, a: L::Vector, b: L::Vector) -> [L::Vector; 2] {
         let lanes = self.lanes;
@@ -90,7 +93,7 @@ impl<L: Lanes> Modulus<L> {
         lanes.sub_wide(wide, lanes.mul_even(lanes.odd_to_even(wide), lanes.add(self.q, self.q)))
     }
 
-    /// x/2³² mod q, for wide values x < q·2³², by Montgomery's method. The results for `even` fill the even lanes.
+    /// Returns x/2³² mod q, for wide values x < q·2³², by Montgomery's method. The results for `even` fill the even lanes.
     ///
     /// With m = x/q mod 2³², the low halves of x and m·q are equal. So the difference of their high halves is
     /// (x − m·q)/2³².

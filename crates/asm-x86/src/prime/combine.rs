@@ -3,13 +3,14 @@
 use super::arithmetic::{Factor, Modulus};
 use crate::lanes::{Lanes, Stored, vectors, vectors_mut};
 
-/// p = 2³¹ − 2²⁴ + 1.
+/// The proof's prime p.
 const P: u32 = (1 << 31) - (1 << 24) + 1;
 
-/// A sum is one chain of dependent steps, so it takes this many vectors side by side to keep the multipliers busy.
+/// The number of vectors that are summed side by side. One sum is a chain of dependent steps, and leaves the
+/// multipliers idle.
 const SIDE_BY_SIDE: usize = 4;
 
-/// `out[i]` ← Σₖ `factors[k]`·`lines[k·stride + i]` mod p.
+/// Sets `out[i]` to Σₖ `factors[k]`·`lines[k·stride + i]` mod p.
 pub fn combine<L: Lanes>(lanes: L, out: &mut [u32], lines: &[u32], stride: usize, factors: &[u32]) {
     lanes.vectorise(
         #[inline(always)]
@@ -29,7 +30,7 @@ pub fn combine<L: Lanes>(lanes: L, out: &mut [u32], lines: &[u32], stride: usize
     );
 }
 
-/// The `N` vectors of the result from vector `first` on. The stride counts vectors.
+/// Computes the `N` vectors of the result from vector `first` on. The stride counts vectors.
 #[inline(always)]
 fn combine_columns<L: Lanes, const N: usize>(
     modulus: Modulus<L>,
@@ -53,7 +54,7 @@ fn combine_columns<L: Lanes, const N: usize>(
     }
 
     // Montgomery's reduction divides by 2³², which this factor undoes.
-    let two_to_the_32 = modulus.splat(const { Factor::new(P.wrapping_neg() % P, P) });
+    let two_to_the_32 = modulus.splat(const { Factor::new(((1 << 32) % P as u64) as u32, P) });
     for (out, sum) in out.iter_mut().zip(sums) {
         out.0 = modulus.scale(modulus.montgomery_reduce(sum), two_to_the_32);
     }
@@ -107,7 +108,7 @@ impl LimbFactors {
     }
 }
 
-/// `out[i]` ← Σₖ,ₕ `factors[k][h]`·`lines[k][i][h]` mod p.
+/// Sets `out[i]` to Σₖ,ₕ `factors[k][h]`·`lines[k][i][h]` mod p.
 pub fn combine_limbs<L: Lanes>(lanes: L, out: &mut [u32; 128], lines: &[[[i16; 2]; 128]], factors: &LimbFactors) {
     // Each vector has three sums, and AVX2 has registers for those of two.
     const WIDTH: usize = 2;

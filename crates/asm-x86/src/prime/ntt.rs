@@ -10,7 +10,7 @@
 use super::arithmetic::{Factor, Modulus};
 use crate::lanes::{Lanes, Stored, vectors_mut};
 
-/// The vectors in a tile.
+/// The number of vectors in a tile.
 const TILE: usize = 8;
 
 /// The roots of the nodes 1 to n − 1, at those indices. Root t is ψ^rev(t).
@@ -22,7 +22,7 @@ pub struct Roots<'a> {
     pub quotients: &'a [u32],
 }
 
-/// (low, high) ← (low + twiddle·high, low − twiddle·high).
+/// Sets each pair (low, high) to (low + twiddle·high, low − twiddle·high).
 pub fn butterflies<L: Lanes>(lanes: L, q: u32, low: &mut [u32], high: &mut [u32], twiddle: Factor) {
     lanes.vectorise(
         #[inline(always)]
@@ -33,7 +33,7 @@ pub fn butterflies<L: Lanes>(lanes: L, q: u32, low: &mut [u32], high: &mut [u32]
     );
 }
 
-/// From coefficients to entries: entry i is the value at ψ^(2·rev(i) + 1).
+/// Turns coefficients into entries: entry i is the value at ψ^(2·rev(i) + 1).
 pub fn ntt<L: Lanes>(lanes: L, q: u32, values: &mut [u32], roots: Roots<'_>) {
     lanes.vectorise(
         #[inline(always)]
@@ -51,8 +51,10 @@ pub fn ntt<L: Lanes>(lanes: L, q: u32, values: &mut [u32], roots: Roots<'_>) {
     );
 }
 
-/// From the entries of f to n times the coefficients of f(1/X). Undoing each step with the same root, where the true
-/// inverse would take its reciprocal, is what turns X into 1/X.
+/// Turns the entries of f into n times the coefficients of f(1/X).
+///
+/// It undoes each step with the same root, where the true inverse would take its reciprocal. That is what turns X into
+/// 1/X.
 pub fn flipped_inverse_ntt<L: Lanes>(lanes: L, q: u32, values: &mut [u32], roots: Roots<'_>) {
     lanes.vectorise(
         #[inline(always)]
@@ -75,7 +77,7 @@ trait Butterfly {
     fn apply<L: Lanes>(modulus: Modulus<L>, pair: [L::Vector; 2], root: Factor<L::Vector>) -> [L::Vector; 2];
 }
 
-/// Cooley and Tukey's: (a + w·b, a − w·b).
+/// The Cooley–Tukey butterfly: (a + w·b, a − w·b).
 enum Forward {}
 
 impl Butterfly for Forward {
@@ -86,7 +88,7 @@ impl Butterfly for Forward {
     }
 }
 
-/// Gentleman and Sande's: (a + b, w·(a − b)).
+/// The Gentleman–Sande butterfly: (a + b, w·(a − b)).
 enum Backward {}
 
 impl Butterfly for Backward {
@@ -109,6 +111,7 @@ fn butterflies_in_memory<L: Lanes, B: Butterfly>(
     }
 }
 
+/// The modulus and roots of one transform.
 #[derive(Clone, Copy)]
 struct Transform<'a, L: Lanes> {
     modulus: Modulus<L>,
@@ -116,7 +119,7 @@ struct Transform<'a, L: Lanes> {
 }
 
 impl<L: Lanes> Transform<'_, L> {
-    /// The butterflies of all the nodes at one depth of the tree.
+    /// Applies the butterflies of all the nodes at one depth of the tree.
     #[inline(always)]
     fn layer_in_memory<B: Butterfly>(self, values: &mut [Stored<L::Vector>], depth: u32) {
         let block_len = values.len() >> depth;
@@ -126,6 +129,7 @@ impl<L: Lanes> Transform<'_, L> {
         }
     }
 
+    /// Applies all remaining layers to the tile at `node`, in registers.
     #[inline(always)]
     fn forward_tile(self, stored: &mut [Stored<L::Vector>; TILE], node: usize) {
         let mut tile: [L::Vector; TILE] = bytemuck::cast(*stored);
@@ -146,7 +150,7 @@ impl<L: Lanes> Transform<'_, L> {
         *stored = bytemuck::cast(tile);
     }
 
-    /// The steps of [`forward_tile`](Self::forward_tile), last first.
+    /// Takes the steps of [`forward_tile`](Self::forward_tile), last first.
     #[inline(always)]
     fn backward_tile(self, stored: &mut [Stored<L::Vector>; TILE], node: usize) {
         let mut tile: [L::Vector; TILE] = bytemuck::cast(*stored);
@@ -167,7 +171,7 @@ impl<L: Lanes> Transform<'_, L> {
         *stored = bytemuck::cast(tile);
     }
 
-    /// The layer at which the tile has `BLOCKS` blocks, of two vectors or more.
+    /// Applies the layer at which the tile has `BLOCKS` blocks, of two vectors or more.
     #[inline(always)]
     fn layer_across_vectors<B: Butterfly, const BLOCKS: usize>(self, tile: &mut [L::Vector; TILE], node: usize) {
         let half = TILE / BLOCKS / 2;
@@ -179,7 +183,7 @@ impl<L: Lanes> Transform<'_, L> {
         }
     }
 
-    /// The layer at which each pair of vectors has `BLOCKS` blocks. Lane i of the pair belongs to block i mod `BLOCKS`.
+    /// Applies the layer at which each pair of vectors has `BLOCKS` blocks. Lane i of the pair belongs to block i mod `BLOCKS`.
     #[inline(always)]
     fn layer_within_vectors<B: Butterfly, const BLOCKS: usize>(self, tile: &mut [L::Vector; TILE], node: usize) {
         const PAIRS: usize = TILE / 2;

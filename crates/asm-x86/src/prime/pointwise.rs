@@ -3,7 +3,7 @@
 use super::arithmetic::{Factor, Modulus};
 use crate::lanes::{Lanes, Stored, vectors, vectors_mut};
 
-/// `out[i]` ← `input[i]`·`factor` mod q, for any 32-bit inputs.
+/// Sets `out[i]` to `input[i]`·`factor` mod q, for any 32-bit inputs.
 pub fn scale<L: Lanes>(lanes: L, q: u32, out: &mut [u32], input: &[u32], factor: Factor) {
     lanes.vectorise(
         #[inline(always)]
@@ -17,7 +17,7 @@ pub fn scale<L: Lanes>(lanes: L, q: u32, out: &mut [u32], input: &[u32], factor:
     );
 }
 
-/// `out[i]` ← `a[i]`·`b[i]`/2³² mod q.
+/// Sets `out[i]` to `a[i]`·`b[i]`/2³² mod q.
 pub fn montgomery_products<L: Lanes>(lanes: L, q: u32, out: &mut [u32], a: &[u32], b: &[u32]) {
     lanes.vectorise(
         #[inline(always)]
@@ -30,7 +30,7 @@ pub fn montgomery_products<L: Lanes>(lanes: L, q: u32, out: &mut [u32], a: &[u32
     );
 }
 
-/// `out[i]` ← Σ `a[j]`·`b[j]`/2³² mod q, over the i-th block of `BLOCK` places j. `BLOCK` is 32 or 64, and `b` holds
+/// Sets `out[i]` to Σ `a[j]`·`b[j]`/2³² mod q, over the i-th block of `BLOCK` places j. `BLOCK` is 32 or 64, and `b` holds
 /// little-endian words.
 pub fn block_sums<L: Lanes, const BLOCK: usize>(lanes: L, q: u32, out: &mut [u32], a: &[u32], b: &[[u8; 4]]) {
     lanes.vectorise(
@@ -48,8 +48,9 @@ pub fn block_sums<L: Lanes, const BLOCK: usize>(lanes: L, q: u32, out: &mut [u32
     );
 }
 
-/// Wide lane i gets a value congruent to the sum over block 2i + `first`. It is the total of `BLOCK`/4 shrunk values, and
-/// so at most 2⁶¹.
+/// Sums the products of every other block: wide lane i gets a value congruent to the sum over block 2i + `first`.
+///
+/// That value is the total of `BLOCK`/4 ≤ 16 shrunk values, each below 2⁵⁷, and so is below 2⁶¹.
 #[inline(always)]
 fn totals_of_every_other_block<L: Lanes, const BLOCK: usize>(
     modulus: Modulus<L>,

@@ -18,7 +18,9 @@ use crate::text::excerpt;
 const TAG: u64 = 55799;
 /// The tag at each width that CBOR allows.
 const TAG_HEADS: [&[u8]; 3] = [&[0xd9, 0xd9, 0xf7], &[0xda, 0, 0, 0xd9, 0xf7], &[0xdb, 0, 0, 0, 0, 0, 0, 0xd9, 0xf7]];
-/// More than any format has.
+/// The length of the longest head of an item: a byte for its kind, and a number of 64 bits.
+const MAX_HEAD_LEN: usize = 9;
+/// The most fields that are read, which is more than any format has.
 const MAX_FIELDS: usize = 32;
 
 /// Whether `bytes` start with a map or with the tag, at any width. No valid UTF-8 or byte-order mark starts so.
@@ -47,13 +49,17 @@ pub(super) fn write(fields: &[(&str, Item<'_>)]) -> Vec<u8> {
         }
     }
 
-    // Room for everything, because growing would leave a copy of a seed behind. A head has at most nine bytes.
-    let payload = |item: &Item<'_>| match item {
-        Item::Text(text) => text.len(),
-        Item::Bytes(bytes) => bytes.len(),
-        Item::Number(_) => 0,
-    };
-    let mut out = Vec::with_capacity(fields.iter().fold(12, |len, (name, item)| len + 18 + name.len() + payload(item)));
+    // Room for everything, because growing would leave a copy of a seed behind.
+    let mut capacity = TAG_HEADS[0].len() + MAX_HEAD_LEN;
+    for (name, item) in fields {
+        let payload_len = match item {
+            Item::Text(text) => text.len(),
+            Item::Bytes(bytes) => bytes.len(),
+            Item::Number(_) => 0,
+        };
+        capacity += 2 * MAX_HEAD_LEN + name.len() + payload_len;
+    }
+    let mut out = Vec::with_capacity(capacity);
     ciborium::into_writer(&Required::<_, TAG>(Map(fields)), &mut out).expect("writing to memory cannot fail");
     out
 }
@@ -164,10 +170,16 @@ impl Fields {
 
     /// Succeeds if the encoding was sound and every field has been taken.
     pub fn finish(self) -> Result<(), Malformed> {
-        let unknown = self.entries.first().map(|(name, _)| Malformed::UnknownField(excerpt(name)));
-        unknown.or(self.fault).map_or(Ok(()), Err)
+        if let Some((name, _)) = self.entries.first() {
+            return Err(Malformed::UnknownField(excerpt(name)));
+        }
+        match self.fault {
+            Some(fault) => Err(fault),
+            None => Ok(()),
+        }
     }
 
+    /// Takes a field. If it is missing, a fault in the encoding is the likelier cause, and is reported instead.
     fn require(&mut self, name: &'static str) -> Result<Value, Malformed> {
         match self.entries.iter().position(|(present, _)| present == name) {
             Some(position) => Ok(self.entries.remove(position).1),

@@ -19,13 +19,13 @@ pub struct Format {
 }
 
 impl Format {
-    /// The binary file: the type, the version, and then `fields` in order.
+    /// Encodes a binary file: the type, the version, and then `fields` in order.
     pub fn to_cbor<'a>(self, fields: impl IntoIterator<Item = (&'a str, Item<'a>)>) -> Vec<u8> {
         let start = [("type", Item::Text(self.type_name)), ("version", Item::Number(self.version))];
         cbor::write(&start.into_iter().chain(fields).collect::<Vec<_>>())
     }
 
-    /// The text file that holds the binary one.
+    /// Wraps a binary file in a PEM block.
     pub fn to_pem(self, cbor: &[u8]) -> String {
         pem::encode(self.pem_label, cbor)
     }
@@ -57,7 +57,7 @@ pub fn open(bytes: &[u8], formats: &[Format]) -> Result<(Format, Fields), Malfor
     }
 }
 
-/// The field `type` of a binary file, if it can be read that far.
+/// Returns the field `type` of a binary file, if it can be read that far.
 pub fn type_name(bytes: &[u8]) -> Option<String> {
     Fields::parse(bytes).ok()?.text("type").ok()
 }

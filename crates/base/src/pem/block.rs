@@ -9,7 +9,7 @@ use super::search::Search;
 use super::text::{CHUNK_LEN, DECODED_LEN, Text};
 use super::{Fault, MAX_TEXT_AROUND, Stray};
 
-/// Longer than any label in use.
+/// The most characters that a label may have, which is more than any in use.
 const MAX_LABEL_LEN: usize = 64;
 
 /// Finds blocks in a text. After [`next_block`](Self::next_block), reading gives that block's content.
@@ -38,7 +38,7 @@ enum State {
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads nothing yet.
+    /// Makes a reader of `input`. It reads nothing yet.
     pub fn new(input: R) -> Self {
         Self {
             text: Text::new(input),
@@ -89,7 +89,7 @@ impl<R: Read> Reader<R> {
         self.search.first
     }
 
-    /// The next part of the block's content. It is empty only once the END line has been checked.
+    /// Decodes the next part of the block's content. It is empty only once the END line has been checked.
     pub fn next_part(&mut self) -> Result<&[u8], Fault> {
         self.content.clear();
         self.content_taken = 0;

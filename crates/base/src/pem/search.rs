@@ -12,9 +12,9 @@ pub(super) const BEGIN: &str = "-----BEGIN ";
 const BEGIN_WITHOUT_DASHES: &str = "BEGIN SWOOSH ";
 /// The characters that are kept of a text's start, to say what it is.
 const OPENING_LEN: usize = 64;
-/// So many base64 digits in a row are no word.
+/// The number of base64 digits in a row from which a line counts as base64, and not as a word.
 const LONG_RUN: usize = 60;
-/// More marks than any quoting puts before a line.
+/// The most different marks in a margin, which is more than any quoting puts before a line.
 const MAX_MARGIN_MARKS: usize = 8;
 
 /// What has been seen on the way to a block. A search goes on from block to block.
@@ -105,6 +105,7 @@ impl Search {
         }
     }
 
+    /// Updates all that the search keeps track of with the next character.
     fn note(&mut self, placed: Stray) {
         let character = placed.character;
         let byte = u8::try_from(character).ok().filter(u8::is_ascii).unwrap_or(b'?');
@@ -137,6 +138,7 @@ impl Search {
         self.has_end_line |= self.recent.ends_with(b"-----END SWOOSH");
     }
 
+    /// Extends or ends the current run of base64 digits.
     fn note_run(&mut self, byte: u8, line: u64) {
         if !is_digit(byte) {
             self.run = Run::default();
@@ -149,6 +151,7 @@ impl Search {
         }
     }
 
+    /// Appends `byte` to the recent characters, unless it is a second blank.
     fn remember(&mut self, byte: u8) {
         if byte != b' ' || !self.recent.ends_with(b" ") {
             self.recent.copy_within(1.., 0);

@@ -12,6 +12,7 @@ pub(super) const CHUNK_LEN: usize = 8 << 10;
 /// No byte becomes more than three, and the decoder may still hold a few from the last chunk.
 pub(super) const DECODED_LEN: usize = 3 * CHUNK_LEN + 16;
 
+/// A reader of characters that knows its line and column. Its buffers are wiped on drop.
 pub(super) struct Text<R> {
     input: R,
     /// `None` once the input has ended.
@@ -70,7 +71,7 @@ impl<R: Read> Text<R> {
         Ok(&self.decoded.as_bytes()[start..self.taken])
     }
 
-    /// What has been read and not taken. It is empty only at the end of the input.
+    /// Returns the text that has been decoded and not taken, reading more if need be. It is empty only at the end of the input.
     fn rest(&mut self) -> Result<&str, Fault> {
         while self.taken == self.decoded.len()
             && let Some(decoder) = &mut self.decoder

@@ -51,7 +51,8 @@ fn chart(report: &Value) -> Result<String, Box<dyn Error>> {
     );
     for (row, (label, ratio, colour)) in bars.into_iter().enumerate() {
         // The scale starts at a tenth.
-        let (y, length) = (60 + ROW * row, (DECADE * (ratio.log10() + 1.0)).max(1.0));
+        let length = (DECADE * (ratio.log10() + 1.0)).max(1.0);
+        let y = 60 + ROW * row;
         let digits = usize::from(ratio < 10.0) + usize::from(ratio < 1.0);
         svg += &format!(
             r#"<text x="{}" y="{y}" text-anchor="end">{label}</text><rect x="{LEFT}" y="{}" width="{length:.0}" height="20" fill="{colour}"/><text x="{:.0}" y="{y}">{ratio:.digits$}×</text>

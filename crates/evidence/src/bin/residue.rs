@@ -11,9 +11,9 @@ use swoosh_core::{Backend, KeySpec, SealedKey, SecretKey, Suite};
 use swoosh_kem::Scheme;
 use swoosh_kwaay::Identity;
 
-/// More than any operation uses.
+/// The bytes of stack that are examined, which is more than any operation uses.
 const DEPTH: usize = 256 << 10;
-/// The frames outside the wiped part, which hold public values and pointers, are no deeper than this.
+/// The bytes at the top that may stay dirty. The frames outside the wiped part, which hold public values and pointers, are no deeper than this.
 const ALLOWED: usize = 8 << 10;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -66,7 +66,8 @@ fn kems(probe: &mut Probe) -> Result<()> {
 
 fn kwaay(probe: &mut Probe) -> Result<()> {
     let party = |id: &str| KeySpec::new(id.parse()?).generate();
-    let ((alice, alice_public), (bob, bob_public)) = (party("alice")?, party("bob")?);
+    let (alice, alice_public) = party("alice")?;
+    let (bob, bob_public) = party("bob")?;
     let (alice, bob) = probe.run("identity", || (Identity::new(&alice), Identity::new(&bob)))?;
     let (offer, prekey) = probe.run("offer", || bob.offer())??;
     let (hello, _) = probe.run("start", || alice.start(&bob_public, &offer))??;
@@ -75,12 +76,14 @@ fn kwaay(probe: &mut Probe) -> Result<()> {
     Ok(())
 }
 
+/// Reads this process's stack back, and remembers whether any operation left something on it.
 struct Probe {
     memory: File,
     is_clean: bool,
 }
 
 impl Probe {
+    /// Runs `operation` on a stack of zeros, and reports it under `name` if it leaves the stack dirty.
     #[inline(never)]
     fn run<T>(&mut self, name: &str, operation: impl FnOnce() -> T) -> Result<T> {
         let mut stack = vec![0; DEPTH];

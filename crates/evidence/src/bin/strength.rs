@@ -38,7 +38,7 @@ impl Lwe {
         Self { dimension, samples: dimension, log_q, variance }
     }
 
-    /// The controls, by the rank k and the noise parameter η of FIPS 203. A ciphertext gives k + 1 elements as samples.
+    /// ML-KEM as a control, by the rank k and the noise parameter η of FIPS 203. A ciphertext gives k + 1 elements as samples.
     fn ml_kem(rank: usize, eta: f64) -> Self {
         Self { dimension: 256 * rank, samples: 256 * (rank + 1), log_q: 3329f64.log2(), variance: eta / 2.0 }
     }
@@ -61,7 +61,7 @@ impl Lwe {
         })
     }
 
-    /// The paper counts 8d quantum sieves, each with a factor 2^16.4.
+    /// The logarithm of the attack's cost as the paper counts it: 8d quantum sieves, each with a factor 2^16.4.
     fn log_cost_as_in_the_paper(&self) -> f64 {
         let b = self.block_size();
         let d = self.attacked_dimension(b).expect("the attack succeeds at its block size");
@@ -75,7 +75,7 @@ impl Lwe {
     }
 }
 
-/// Ours and the controls, from the weakest to the strongest.
+/// Our lattices and the controls, from the weakest to the strongest.
 fn lattices() -> [(&'static str, Lwe); 6] {
     [
         ("`swoosh`", Lwe::swoosh()),
@@ -127,11 +127,15 @@ fn chances(at_rho: f64) -> [(&'static str, f64); 5] {
     ]
 }
 
+/// The [`chances`] in the paper's suites.
+///
 /// The paper's lattice has one fold, modulo q.
 fn chances_in_the_paper() -> [(&'static str, f64); 5] {
     chances(-Lwe::swoosh().log_q)
 }
 
+/// The [`chances`] in the ring suites.
+///
 /// In a ring each fold of a wrong key holds for one residue of a 31-bit value, which at most ⌈2^31/q_k⌉ values have.
 fn chances_in_a_ring() -> [(&'static str, f64); 5] {
     let least_prime = ring::PRIMES.into_iter().min().expect("there are primes");

@@ -42,7 +42,7 @@ fn swoosh(use_secret: fn(&[u8])) -> Result {
     exchange(Suite::SwooshX25519, [Sides::Both; 2], use_secret)
 }
 
-/// Without X25519, so that a planted leak is caught only if the marks survive the ring's own arithmetic.
+/// Runs the ring without X25519, so that a planted leak is caught only if the marks survive the ring's own arithmetic.
 fn ring_8k(use_secret: fn(&[u8])) -> Result {
     exchange(Suite::Ring8k, [Sides::Both; 2], use_secret)
 }
@@ -84,8 +84,8 @@ fn smaug(use_secret: fn(&[u8])) -> Result {
             let key = swoosh_kem::SecretKey::from_bytes(&key.to_cbor())?;
             let (ciphertext, sent) = public.encapsulate_with(&mut rng);
             let altered: Vec<_> = ciphertext.as_raw().iter().map(|byte| byte ^ 1).collect();
-            let (received, rejected) =
-                (key.decapsulate(&ciphertext)?, key.decapsulate(&Ciphertext::from_raw(scheme, &altered)?)?);
+            let received = key.decapsulate(&ciphertext)?;
+            let rejected = key.decapsulate(&Ciphertext::from_raw(scheme, &altered)?)?;
             assert!(received == sent && rejected != sent);
             use_secret(received.as_bytes());
         }
@@ -93,12 +93,16 @@ fn smaug(use_secret: fn(&[u8])) -> Result {
     Ok(())
 }
 
+/// Runs a session, and one whose tag is altered.
+///
 /// Only the secrets of FrodoKEX+ are marked. ML-KEM and ML-DSA come from libraries, which branch on public values that
 /// they derive from their seeds, and cannot declare them public.
 fn kwaay(use_secret: fn(&[u8])) -> Result {
     let party = |id: &str| id.parse().and_then(|id| KeySpec::new(id).with_sides(Sides::Left).generate());
-    let ((alice, alice_public), (bob, bob_public)) = (party("alice")?, party("bob")?);
-    let (alice, bob) = (Identity::new(&alice), Identity::new(&bob));
+    let (alice, alice_public) = party("alice")?;
+    let (bob, bob_public) = party("bob")?;
+    let alice = Identity::new(&alice);
+    let bob = Identity::new(&bob);
     let coins = |fill| Coins { split: Wiped::copy_of(&secret(fill)), kem: Wiped::copy_of(&[fill; 64]) };
 
     for is_altered in [false, true] {
@@ -114,7 +118,7 @@ fn kwaay(use_secret: fn(&[u8])) -> Result {
     Ok(())
 }
 
-/// Gives marked bytes, with another value for each request.
+/// A generator of marked bytes, with another value for each request.
 struct SecretRng(u8);
 
 impl TryRng for SecretRng {
@@ -130,13 +134,16 @@ impl TryRng for SecretRng {
 
     fn try_fill_bytes(&mut self, out: &mut [u8]) -> std::result::Result<(), Infallible> {
         self.0 += 1;
-        out.chunks_mut(32).for_each(|chunk| chunk.copy_from_slice(&secret(self.0)[..chunk.len()]));
+        for chunk in out.chunks_mut(32) {
+            chunk.copy_from_slice(&secret(self.0)[..chunk.len()]);
+        }
         Ok(())
     }
 }
 
 impl TryCryptoRng for SecretRng {}
 
+/// Returns 32 bytes of `fill`, marked as secret.
 fn secret(fill: u8) -> [u8; 32] {
     #[allow(unused_mut, reason = "only x86-64 has the marks")]
     let mut bytes = [fill; 32];

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use swoosh_core::{Backend, Entropy, KeySpec, Seed, Sides, Suite};
 
-/// dudect's line for "not constant time". Its lower one, 4.5, is crossed by chance when many tests are taken at once.
+/// The |t| above which dudect says "not constant time". Its lower one, 4.5, is crossed by chance when many tests are taken at once.
 const THRESHOLD: f64 = 10.0;
 /// The fractions of the fastest runs that are compared. Noise only ever adds time, so cutting the tail sharpens the test.
 const CROPS: [f64; 6] = [0.25, 0.5, 0.75, 0.9, 0.99, 1.0];
@@ -52,17 +52,20 @@ fn test_suite(suite: Suite, duration: Duration, is_leaky: bool) -> Result<bool, 
             (0..20).map(|_| time(leak, || key.derive(&peer))).min().unwrap_or_default()
         }),
         ("prove", &|seed, leak| {
-            let (key, entropy) = (spec.secret_key(seed), Entropy::random().expect("the system has randomness"));
+            let key = spec.secret_key(seed);
+            let entropy = Entropy::random().expect("the system has randomness");
             time(leak, || key.public_key_with(&entropy))
         }),
     ];
 
     let mut is_as_expected = true;
     for (name, operation) in operations {
-        let (start, mut samples) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut samples = Vec::new();
         while start.elapsed() < duration {
             // Both classes do the same work on the same addresses before the clock starts.
-            let (is_fixed, mut seed) = (getrandom::u32()? & 1 == 1, [0; 32]);
+            let is_fixed = getrandom::u32()? & 1 == 1;
+            let mut seed = [0; 32];
             getrandom::fill(&mut seed)?;
             seed = seed.map(|byte| byte & u8::from(is_fixed).wrapping_sub(1));
             let leak = if is_leaky { planted_leak(&seed) } else { 0.0 };
@@ -90,18 +93,23 @@ fn time<T>(leak: f64, operation: impl FnOnce() -> T) -> Duration {
     start.elapsed()
 }
 
-/// Costs time for each set bit, as a multiplication that skips zeros would. It is a share, because the noise that it must
-/// stand out from grows with the operation.
+/// Returns the share by which the planted leak slows an operation on `seed`.
+///
+/// It costs time for each set bit, as a multiplication that skips zeros would. It is a share, because the noise that it
+/// must stand out from grows with the operation.
 fn planted_leak(seed: &[u8; 32]) -> f64 {
     PLANTED_SHARE * f64::from(seed.iter().map(|byte| byte.count_ones()).sum::<u32>()) / 128.0
 }
 
+/// Returns the largest |t| over all of [`CROPS`].
 fn largest_t(samples: &mut [Sample]) -> f64 {
     samples.sort_by(|a, b| a.nanoseconds.total_cmp(&b.nanoseconds));
     CROPS.iter().map(|crop| welch(&samples[..(crop * samples.len() as f64) as usize]).abs()).fold(0.0, f64::max)
 }
 
-/// Not a number if a class has fewer than two samples, which `f64::max` then ignores.
+/// Returns Welch's t between the fixed and the random class.
+///
+/// It is not a number if a class has fewer than two samples, which `f64::max` then ignores.
 fn welch(samples: &[Sample]) -> f64 {
     let [(mean_a, error_a), (mean_b, error_b)] = [true, false].map(|class| {
         let times: Vec<_> =

@@ -5,12 +5,12 @@ use rand_core::CryptoRng;
 use swoosh_base::Wiped;
 use zeroize::Zeroize;
 
-use super::{CHECKED, Engine, Facts};
+use super::{CHECKED, Engine, Properties};
 
 impl Engine for Algorithm {
-    fn facts(&self) -> Facts {
+    fn properties(&self) -> Properties {
         let parameters = self.params();
-        Facts {
+        Properties {
             family: "plain LWE",
             release: "iso-18033-2",
             secret_key_len: parameters.decryption_key_length,

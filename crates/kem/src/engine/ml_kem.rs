@@ -14,7 +14,7 @@ use ml_kem::ExpandedKeyEncoding;
 use rand_core::CryptoRng;
 use swoosh_base::Wiped;
 
-use super::{CHECKED, Engine, Facts};
+use super::{CHECKED, Engine, Properties};
 use crate::Kind;
 
 pub(crate) struct MlKem<K>(PhantomData<fn() -> K>);
@@ -22,15 +22,15 @@ pub(crate) struct MlKem<K>(PhantomData<fn() -> K>);
 impl<K: Kem<DecapsulationKey: ExpandedKeyEncoding>> MlKem<K> {
     pub(crate) const NEW: Self = Self(PhantomData);
 
-    /// Makes the hash check of FIPS 203, section 7.3.
+    /// Decodes a secret key, with the hash check of FIPS 203, section 7.3.
     fn secret_key(bytes: &[u8]) -> Option<K::DecapsulationKey> {
         K::DecapsulationKey::from_expanded_bytes(Array::slice_as_array(bytes)?).ok()
     }
 }
 
 impl<K: Kem<DecapsulationKey: Decapsulate + ExpandedKeyEncoding + KeyInit>> Engine for MlKem<K> {
-    fn facts(&self) -> Facts {
-        Facts {
+    fn properties(&self) -> Properties {
+        Properties {
             family: "module LWE",
             release: "fips-203",
             secret_key_len: <K::DecapsulationKey as ExpandedKeyEncoding>::EncodedSize::USIZE,
@@ -46,13 +46,14 @@ impl<K: Kem<DecapsulationKey: Decapsulate + ExpandedKeyEncoding + KeyInit>> Engi
     }
 
     fn encapsulate(&self, public: &[u8], rng: &mut dyn CryptoRng) -> (Vec<u8>, Wiped<u8>) {
-        let (ciphertext, secret) =
-            K::EncapsulationKey::new_from_slice(public).expect(CHECKED).encapsulate_with_rng(rng);
+        let key = K::EncapsulationKey::new_from_slice(public).expect(CHECKED);
+        let (ciphertext, secret) = key.encapsulate_with_rng(rng);
         (ciphertext.to_vec(), Wiped::copy_of(&secret))
     }
 
     fn decapsulate(&self, secret: &[u8], ciphertext: &[u8]) -> Wiped<u8> {
-        Wiped::copy_of(&Self::secret_key(secret).expect(CHECKED).decapsulate_slice(ciphertext).expect(CHECKED))
+        let key = Self::secret_key(secret).expect(CHECKED);
+        Wiped::copy_of(&key.decapsulate_slice(ciphertext).expect(CHECKED))
     }
 
     fn is_valid(&self, kind: Kind, bytes: &[u8]) -> bool {
@@ -65,6 +66,7 @@ impl<K: Kem<DecapsulationKey: Decapsulate + ExpandedKeyEncoding + KeyInit>> Engi
     }
 
     fn expand_seed(&self, bytes: &[u8]) -> Option<Wiped<u8>> {
-        Some(Wiped::copy_of(&<K::DecapsulationKey as KeyInit>::new_from_slice(bytes).ok()?.to_expanded_bytes()))
+        let key = <K::DecapsulationKey as KeyInit>::new_from_slice(bytes).ok()?;
+        Some(Wiped::copy_of(&key.to_expanded_bytes()))
     }
 }

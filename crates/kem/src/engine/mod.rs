@@ -15,16 +15,20 @@ pub(crate) use self::smaug::Smaug;
 pub(crate) use self::sntrup::Sntrup;
 use crate::Kind;
 
+/// The operations of one scheme, on keys and ciphertexts in its standard bytes.
+///
 /// Every key and ciphertext that an engine is given has its stated length and, once it is put to use, is valid.
 pub(crate) trait Engine: Sync + RefUnwindSafe {
-    fn facts(&self) -> Facts;
+    /// Returns the scheme's family, release and sizes.
+    fn properties(&self) -> Properties;
 
-    /// The secret key, and the public one.
+    /// Makes a key pair, and returns the secret key and the public one.
     fn generate(&self, rng: &mut dyn CryptoRng) -> (Wiped<u8>, Vec<u8>);
 
-    /// The ciphertext, and the secret.
+    /// Makes a secret for the key `public`, and returns the ciphertext and that secret.
     fn encapsulate(&self, public: &[u8], rng: &mut dyn CryptoRng) -> (Vec<u8>, Wiped<u8>);
 
+    /// Returns the shared secret that `ciphertext` carries to the key `secret`.
     fn decapsulate(&self, secret: &[u8], ciphertext: &[u8]) -> Wiped<u8>;
 
     /// Whether its operations use so little stack that the cheaper wiping will do.
@@ -32,18 +36,19 @@ pub(crate) trait Engine: Sync + RefUnwindSafe {
         false
     }
 
-    /// Whatever the standard asks to be checked besides the length.
+    /// Whether the bytes pass the checks that the standard asks for besides the length.
     fn is_valid(&self, _: Kind, _: &[u8]) -> bool {
         true
     }
 
-    /// The secret key, if the standard has a short form of it and `bytes`, of any length, is one.
+    /// Returns the whole secret key, if the standard has a short form of it and `bytes`, of any length, is one.
     fn expand_seed(&self, _bytes: &[u8]) -> Option<Wiped<u8>> {
         None
     }
 }
 
-pub(crate) struct Facts {
+/// The fixed properties of a scheme. Lengths are in bytes.
+pub(crate) struct Properties {
     pub(crate) family: &'static str,
     pub(crate) release: &'static str,
     pub(crate) secret_key_len: usize,
@@ -52,4 +57,5 @@ pub(crate) struct Facts {
     pub(crate) shared_secret_len: usize,
 }
 
+/// Why an engine may expect its library to accept the bytes that it is given.
 const CHECKED: &str = "keys and ciphertexts are checked when they are read";

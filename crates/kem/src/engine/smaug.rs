@@ -5,15 +5,15 @@ use kem::{Decapsulate, Decapsulator, Encapsulate, Generate, KeyExport, KeySizeUs
 use rand_core::CryptoRng;
 use swoosh_base::Wiped;
 
-use super::{CHECKED, Engine, Facts};
+use super::{CHECKED, Engine, Properties};
 use crate::Kind;
 use crate::smaug::{DecapsulationKey, EncapsulationKey, ParameterSet};
 
 pub(crate) struct Smaug<P>(pub(crate) P);
 
 impl<P: ParameterSet + std::panic::RefUnwindSafe> Engine for Smaug<P> {
-    fn facts(&self) -> Facts {
-        Facts {
+    fn properties(&self) -> Properties {
+        Properties {
             family: "module LWE and LWR",
             release: "1.2.0",
             secret_key_len: DecapsulationKey::<P>::key_size(),
@@ -29,8 +29,8 @@ impl<P: ParameterSet + std::panic::RefUnwindSafe> Engine for Smaug<P> {
     }
 
     fn encapsulate(&self, public: &[u8], rng: &mut dyn CryptoRng) -> (Vec<u8>, Wiped<u8>) {
-        let (ciphertext, secret) =
-            EncapsulationKey::<P>::new_from_slice(public).expect(CHECKED).encapsulate_with_rng(rng);
+        let key = EncapsulationKey::<P>::new_from_slice(public).expect(CHECKED);
+        let (ciphertext, secret) = key.encapsulate_with_rng(rng);
         (ciphertext.to_vec(), Wiped::copy_of(&secret))
     }
 

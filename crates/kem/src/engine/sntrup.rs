@@ -6,7 +6,7 @@ use rand_core::CryptoRng;
 use sntrup::{Ciphertext, DecapsulationKey, EncapsulationKey, SntrupKem, SntrupParams};
 use swoosh_base::Wiped;
 
-use super::{CHECKED, Engine, Facts};
+use super::{CHECKED, Engine, Properties};
 
 pub(crate) struct Sntrup<P>(PhantomData<fn() -> P>);
 
@@ -15,8 +15,8 @@ impl<P> Sntrup<P> {
 }
 
 impl<P: SntrupParams> Engine for Sntrup<P> {
-    fn facts(&self) -> Facts {
-        Facts {
+    fn properties(&self) -> Properties {
+        Properties {
             family: "NTRU",
             release: "round-3",
             secret_key_len: P::SK_BYTES,

@@ -20,16 +20,17 @@ use super::packing::{pack, packed_len, unpack};
 use super::product::{inner_product, subtract};
 use super::{ParameterSet, Poly, sampling};
 
-/// A coefficient of s is stored as 1 − s, in two bits.
+/// The bits of a stored coefficient of s. It is stored as 1 − s, which is 0, 1 or 2.
 const SECRET_WIDTH: usize = 2;
 
 /// A public key, with its matrix expanded. Every string of the right length is one.
 #[derive(Clone)]
 pub struct EncapsulationKey<P: ParameterSet> {
-    /// ρ ‖ b.
+    /// The encoded key: ρ ‖ b.
     bytes: Array<u8, P::PublicKeySize>,
-    /// Of `bytes`, on first use.
+    /// SHA3-256 of `bytes`, computed on first use.
     digest: OnceLock<[u8; 32]>,
+    /// The matrix A, row by row.
     a: Vec<Poly>,
     b: Vec<Poly>,
 }
@@ -37,20 +38,27 @@ pub struct EncapsulationKey<P: ParameterSet> {
 /// A secret key. It is wiped on drop. Importing one checks that s is ternary and has the right weight.
 pub struct DecapsulationKey<P: ParameterSet> {
     s: Wiped<Poly>,
-    /// d, from which the secret of a false ciphertext is made.
+    /// The seed d, from which the secret of a false ciphertext is made.
     rejection_seed: Wiped<u8>,
     public: EncapsulationKey<P>,
 }
 
 impl<P: ParameterSet> DecapsulationKey<P> {
-    /// KeyGen, from two independent, uniformly random strings. Never use one seed in two parameter sets: the set enters
-    /// no hash.
+    /// Makes a key from two independent, uniformly random strings. This is the specification's KeyGen.
+    ///
+    /// ```text
+    /// σ ‖ ρ = SHA3-512(seed),    A from ρ,    s and e from σ,    b = e − A·s mod q
+    /// ```
+    ///
+    /// Never use one seed in two parameter sets: the set enters no hash.
     pub fn from_seeds(d: &[u8; 32], seed: &[u8; 32]) -> Self {
         scrubbing_shallow_stack(|| {
             let (sigma, mut rho) = halves(Sha3_512::digest(seed).into());
             // ρ starts the public key.
             declassify(&mut rho);
-            let (a, s, e) = (sampling::matrix::<P>(&rho), sampling::secret::<P>(&sigma), sampling::error::<P>(&sigma));
+            let a = sampling::matrix::<P>(&rho);
+            let s = sampling::secret::<P>(&sigma);
+            let e = sampling::error::<P>(&sigma);
 
             let mut bytes = Array::<u8, P::PublicKeySize>::default();
             bytes[..32].copy_from_slice(&rho);
@@ -66,6 +74,7 @@ impl<P: ParameterSet> DecapsulationKey<P> {
 }
 
 impl<P: ParameterSet> EncapsulationKey<P> {
+    /// Makes the key from its bytes and the matrix that they stand for.
     fn with_matrix(bytes: Array<u8, P::PublicKeySize>, a: Vec<Poly>) -> Self {
         let b = bytes[32..].chunks_exact(packed_len(P::LOG_Q)).map(|packed| unpack(P::LOG_Q, packed)).collect();
         Self { digest: OnceLock::new(), bytes, a, b }
@@ -76,9 +85,16 @@ impl<P: ParameterSet> EncapsulationKey<P> {
         Self::with_matrix(bytes, a)
     }
 
-    /// Encaps for a given μ. Decaps uses it too, so the ciphertext may be secret.
+    /// Returns the ciphertext and the shared secret K for a given μ. This is the specification's Encaps.
+    ///
+    /// ```text
+    /// τ ‖ K = SHAKE256(μ ‖ SHA3-256(pk), 64),    ct = Encrypt(pk, μ, τ)
+    /// ```
+    ///
+    /// Decapsulating uses it too, so the ciphertext may be secret.
     pub(super) fn encapsulate_message(&self, message: &Message<P>) -> (Ciphertext<P>, [u8; 32]) {
-        let (tau, key) = hash_to_pair(message, self.digest.get_or_init(|| Sha3_256::digest(&self.bytes).into()));
+        let digest = self.digest.get_or_init(|| Sha3_256::digest(&self.bytes).into());
+        let (tau, key) = hash_to_pair(message, digest);
         (encrypt::<P>(&self.a, &self.b, message, &tau), key)
     }
 }
@@ -101,7 +117,10 @@ impl<P: ParameterSet> Encapsulate for EncapsulationKey<P> {
 impl<P: ParameterSet> Decapsulate for DecapsulationKey<P> {
     fn decapsulate(&self, ciphertext: &Ciphertext<P>) -> SharedKey<P> {
         scrubbing_shallow_stack(|| {
-            let (expected, key) = self.public.encapsulate_message(&decrypt::<P>(&self.s, ciphertext));
+            // An honest ciphertext is the one that its own message encrypts to.
+            let message = decrypt::<P>(&self.s, ciphertext);
+            let (expected, key) = self.public.encapsulate_message(&message);
+            // Any other gets K_rej = SHAKE256(d ‖ SHA3-256(ct), 64)[32:].
             let (_, rejection) = hash_to_pair(&self.rejection_seed, &Sha3_256::digest(ciphertext).into());
             // One comparison at the end: `ct_eq` on slices puts a barrier after every byte.
             let difference = expected.iter().zip(ciphertext).fold(0, |bits, (a, b)| bits | (a ^ b));
@@ -123,8 +142,10 @@ impl<P: ParameterSet> Generate for DecapsulationKey<P> {
     fn try_generate_from_rng<R: TryCryptoRng + ?Sized>(rng: &mut R) -> Result<Self, R::Error> {
         // Two requests, in the order of the known-answer files.
         let mut seeds = Zeroizing::new([[0; 32]; 2]);
-        seeds.iter_mut().try_for_each(|seed| rng.try_fill_bytes(seed))?;
-        Ok(Self::from_seeds(&seeds[0], &seeds[1]))
+        let [d, seed] = &mut *seeds;
+        rng.try_fill_bytes(d)?;
+        rng.try_fill_bytes(seed)?;
+        Ok(Self::from_seeds(d, seed))
     }
 }
 
@@ -157,6 +178,7 @@ impl<P: ParameterSet> TryKeyInit for DecapsulationKey<P> {
             let mut is_valid = Choice::from(1);
             for (poly, packed) in s.iter_mut().zip(packed.chunks_exact(packed_len(SECRET_WIDTH))) {
                 let codes = unpack(SECRET_WIDTH, packed);
+                // The code 3 stands for no coefficient. The even codes, 0 and 2, stand for +1 and −1.
                 let any_three = codes.iter().fold(0, |any, code| any | code & code >> 1);
                 let weight = codes.iter().fold(0u16, |weight, code| weight.wrapping_add(!code & 1));
                 is_valid &= any_three.ct_eq(&0) & weight.ct_eq(&(P::WEIGHT as u16));
@@ -209,7 +231,7 @@ impl<P: ParameterSet> fmt::Debug for DecapsulationKey<P> {
     }
 }
 
-/// The two halves of SHAKE256(`secret` ‖ `digest`, 64).
+/// Returns the two halves of SHAKE256(`secret` ‖ `digest`, 64).
 fn hash_to_pair(secret: &[u8], digest: &[u8; 32]) -> ([u8; 32], [u8; 32]) {
     let mut both = [0; 64];
     Shake256::default().chain(secret).chain(digest).finalize_xof_into(&mut both);

@@ -38,7 +38,9 @@ pub trait ParameterSet:
 {
 }
 
+/// The number of coefficients in a polynomial.
 const DEGREE: usize = 256;
 
-/// Coefficients mod 2¹⁶. Every modulus divides that, so they wrap freely until they are packed.
+/// A polynomial modulo x²⁵⁶ + 1, with coefficients mod 2¹⁶. Every modulus divides that, so they wrap freely until they
+/// are packed.
 type Poly = [u16; DEGREE];

@@ -4,7 +4,7 @@
 
 use super::{DEGREE, Poly};
 
-/// The bytes of one polynomial.
+/// Returns the length in bytes of one polynomial with `width` bits to a coefficient.
 pub(super) const fn packed_len(width: usize) -> usize {
     DEGREE / 8 * width
 }
@@ -18,6 +18,7 @@ pub(super) fn pack(width: usize, poly: &Poly, out: &mut [u8]) {
     }
 }
 
+/// Reads coefficients of `width` bits each.
 #[inline(always)]
 pub(super) fn unpack(width: usize, packed: &[u8]) -> Poly {
     let mut poly = [0; DEGREE];
@@ -30,6 +31,7 @@ pub(super) fn unpack(width: usize, packed: &[u8]) -> Poly {
     poly
 }
 
+/// Returns a word whose low `width` bits are set.
 pub(super) const fn mask(width: usize) -> u16 {
     (1 << width) - 1
 }

@@ -8,7 +8,7 @@ use std::array::from_fn;
 
 use super::{DEGREE, Poly};
 
-/// Σ aⱼ·bⱼ.
+/// Computes Σ aⱼ·bⱼ, with the fastest kernel that may run.
 pub(super) fn inner_product<'a>(a: impl IntoIterator<Item = &'a Poly>, b: &[Poly]) -> Poly {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = swoosh_asm_x86::Avx2::detect()
@@ -19,6 +19,7 @@ pub(super) fn inner_product<'a>(a: impl IntoIterator<Item = &'a Poly>, b: &[Poly
     inner_product_over(plain_toeplitz, a, b)
 }
 
+/// Computes Σ aⱼ·bⱼ, with `base` for the products of size 64.
 pub(super) fn inner_product_over<'a>(
     base: impl Fn(&[u16; 128], &[u16; 64]) -> [u16; 64],
     a: impl IntoIterator<Item = &'a Poly>,
@@ -29,7 +30,9 @@ pub(super) fn inner_product_over<'a>(
         // x²⁵⁶ = −1, so what wraps around is negated.
         let mut diagonals = [0; 2 * DEGREE];
         let (wrapped, direct) = diagonals.split_at_mut(DEGREE);
-        wrapped.iter_mut().zip(a).for_each(|(wrapped, a)| *wrapped = a.wrapping_neg());
+        for (wrapped, a) in wrapped.iter_mut().zip(a) {
+            *wrapped = a.wrapping_neg();
+        }
         direct.copy_from_slice(a);
         let product = halving::<512, 256, 128>(&diagonals, b, |diagonals, vector| halving(diagonals, vector, &base));
         sum = add(&sum, &product);
@@ -37,6 +40,8 @@ pub(super) fn inner_product_over<'a>(
     sum
 }
 
+/// Multiplies a Toeplitz matrix by a vector, with three products of half the size.
+///
 /// With blocks \[T₁ T₀; T₂ T₁\] and P = T₁·(v₀ + v₁), the product is (P + (T₀ − T₁)·v₁, P + (T₂ − T₁)·v₀).
 #[inline(always)]
 fn halving<const TWICE: usize, const N: usize, const HALF: usize>(
@@ -54,7 +59,7 @@ fn halving<const TWICE: usize, const N: usize, const HALF: usize>(
     product
 }
 
-/// The plain twin of the kernel.
+/// Multiplies a 64×64 Toeplitz matrix by a vector in plain Rust. The AVX2 kernel gives the same result.
 pub(super) fn plain_toeplitz(diagonals: &[u16; 128], vector: &[u16; 64]) -> [u16; 64] {
     let mut sums = [0u16; 64];
     for (j, &factor) in vector.iter().enumerate() {

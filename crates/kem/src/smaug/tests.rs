@@ -1,6 +1,8 @@
 use std::array::from_fn;
 use std::io::Write;
 
+use std::path::Path;
+
 use ::shake::{ExtendableOutput, Shake128, Shake256};
 use chacha20::ChaCha20Rng;
 use kem::{Ciphertext, Decapsulate, Decapsulator, Encapsulate, Generate, KeyExport, TryKeyInit};
@@ -22,6 +24,21 @@ fn rng() -> ChaCha20Rng {
 
 fn random<const N: usize>(rng: &mut ChaCha20Rng) -> [u16; N] {
     from_fn(|_| rng.next_u32() as u16)
+}
+
+/// Reads the authors' known answers from beside the checkout, or returns `None` if their test must be skipped.
+fn known_answers() -> Option<Value> {
+    let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    match std::fs::read(shared.join("vectors/smaug-t.json")) {
+        Ok(file) => Some(serde_json::from_slice(&file).unwrap()),
+        Err(cause) => {
+            let reason = format!("../shared/vectors/smaug-t.json cannot be read: {cause}");
+            let is_required = std::env::var_os("CI").is_some() && shared.is_dir();
+            assert!(!is_required, "CI is set and ../shared exists, but {reason}");
+            writeln!(std::io::stderr(), "SKIPPED: the known answers of SMAUG-T: {reason}").unwrap();
+            None
+        }
+    }
 }
 
 macro_rules! for_each_set {
@@ -54,10 +71,8 @@ fn the_authors_known_answers_and_the_rejections() {
         }
     }
 
-    let Ok(file) = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/vectors/smaug-t.json")) else {
-        return writeln!(std::io::stderr(), "SKIPPED: no shared/vectors beside the repository").unwrap();
-    };
-    let sets = &serde_json::from_slice::<Value>(&file).unwrap()["sets"];
+    let Some(answers) = known_answers() else { return };
+    let sets = &answers["sets"];
     check::<T128>(&sets["SMAUG-T128"]);
     check::<T192>(&sets["SMAUG-T192"]);
     check::<T256>(&sets["SMAUG-T256"]);

@@ -1,17 +1,24 @@
 //! Reduction mod q, and Peikert's reconciliation with randomised doubling. Every input may be secret, so nothing divides.
 
+/// The modulus, a prime of 15 bits.
 pub(super) const Q: u32 = 31751;
 
-/// Sums stay within ±(N + 1)·q < 2²⁶, and this multiple of q moves them into [0, 2²⁷).
+/// A multiple of q that makes every sum positive. Sums stay within ±(N + 1)·q = ±1,453·q, and 4,096·q < 2²⁷.
 const OFFSET: i32 = 2048 * Q as i32;
 
-/// x mod q, for |x| ≤ 2048·q.
+/// Returns x mod q, for |x| ≤ 2048·q.
 pub(super) fn reduce(x: i32) -> u16 {
     let x = (x + OFFSET).cast_unsigned();
     (x - Q * divide(x)) as u16
 }
 
-/// HelpRec: the hint and four key bits for v < q. `a` and `b` are fresh secret bits.
+/// Returns the hint and four key bits for v < q. This is HelpRec. `a` and `b` are fresh secret bits.
+///
+/// ```text
+/// x    = (2v − a + b) mod 2q
+/// cell = ⌊16x/q⌋, one of 32
+/// hint = cell mod 2,    key = ⌊(cell + 1)/2⌋ mod 16
+/// ```
 pub(super) fn help_reconcile(v: u16, a: u8, b: u8) -> (u8, u8) {
     // 2q is 32 cells, so reducing the cell's number stands for reducing x.
     let x = 2 * (u32::from(v) + Q) - u32::from(a) + u32::from(b);
@@ -19,12 +26,19 @@ pub(super) fn help_reconcile(v: u16, a: u8, b: u8) -> (u8, u8) {
     (cell & 1, (cell + 1) >> 1 & 15)
 }
 
-/// Rec: the key bits of the cell nearest to v < q whose parity is the hint.
+/// Returns the key bits of the cell nearest to v < q whose parity is the hint. This is Rec.
+///
+/// ```text
+/// key = ⌊(64v + (1 + 2·hint)·q)/4q⌋ mod 16
+/// ```
 pub(super) fn reconcile(v: u16, hint: u8) -> u8 {
     (divide(64 * u32::from(v) + (1 + 2 * u32::from(hint)) * Q) >> 2) as u8 & 15
 }
 
-/// ⌊x/q⌋ for x < 2²⁷. The reciprocal is too large by less than q/2⁴² of itself, which adds less than 1/q.
+/// Returns ⌊x/q⌋ for x < 2²⁷, by a multiplication.
+///
+/// The reciprocal is above 2⁴²/q by less than 1, so the product is above x/q by less than 2²⁷/2⁴² < 1/q. That cannot
+/// reach the next integer.
 fn divide(x: u32) -> u32 {
     const RECIPROCAL: u64 = (1u64 << 42).div_ceil(Q as u64);
     debug_assert!(x < 1 << 27);

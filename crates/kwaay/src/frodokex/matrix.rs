@@ -9,27 +9,34 @@ use super::{N, Vector};
 
 const LABEL: &[u8] = b"swoosh-v1 frodokex matrix";
 
-/// What a receiver multiplies by.
+/// The rows of A, by which a receiver multiplies.
 pub(super) static ROWS: LazyLock<Vec<Vector>> = LazyLock::new(|| (0..N).map(row).collect());
 
-/// What a sender multiplies by.
+/// The columns of A, by which a sender multiplies.
 pub(super) static COLUMNS: LazyLock<Vec<Vector>> = LazyLock::new(|| {
     let mut columns = vec![[0; N]; N];
     for i in 0..N {
-        columns.iter_mut().zip(row(i)).for_each(|(column, entry)| column[i] = entry);
+        for (column, entry) in columns.iter_mut().zip(row(i)) {
+            column[i] = entry;
+        }
     }
     columns
 });
 
+/// Expands row i from SHAKE128(label ‖ u16(i)): it keeps the low 15 bits of each word, and skips values of q or more.
 fn row(i: usize) -> Vector {
     let mut stream = Shake128::default().chain(LABEL).chain((i as u16).to_le_bytes()).finalize_xof();
-    let (mut row, mut filled) = ([0; N], 0);
+    let mut row = [0; N];
+    let mut filled = 0;
     // One block of the sponge.
     let mut words = [[0; 2]; 84];
     while filled < N {
         stream.read(words.as_flattened_mut());
         let entries = words.iter().map(|&word| i16::from_le_bytes(word) & 0x7fff).filter(|&entry| entry < Q as i16);
-        filled += row[filled..].iter_mut().zip(entries).map(|(slot, entry)| *slot = entry).count();
+        for (slot, entry) in row[filled..].iter_mut().zip(entries) {
+            *slot = entry;
+            filled += 1;
+        }
     }
     row
 }

@@ -20,26 +20,31 @@ use self::arithmetic::{help_reconcile, reconcile, reduce};
 pub(crate) use self::public_key::PublicKey;
 use crate::hash::{hash, stream};
 
+/// The dimension n of the matrix A, and of every vector.
 const N: usize = 1452;
-/// n̄. The shared value V has this many rows and columns.
+/// The number n̄ of vectors in a key. The shared value V has this many rows and columns.
 const VECTORS: usize = 8;
+/// The number of entries in V.
 const ENTRIES: usize = VECTORS * VECTORS;
-/// ψ is uniform on −β to β.
+/// The bound β of the noise ψ, which is uniform on −β to β.
 const BETA: u8 = 64;
+/// The length of the hints, one bit for each entry of V.
 const HINTS_LEN: usize = ENTRIES / 8;
 
-/// The hints, then the tag.
+/// The length of a ciphertext: the hints, then a tag of 64 bytes.
 const CIPHERTEXT_LEN: usize = HINTS_LEN + 64;
 
 type Vector = [i16; N];
 pub(crate) type Ciphertext = [u8; CIPHERTEXT_LEN];
-/// Four bits for each entry of V.
+/// The key before it is hashed: four bits for each entry of V.
 type RawKey = [u8; ENTRIES / 2];
 
 /// The decapsulator's secret. Each verdict on a ciphertext tells an attacker something about it.
 pub struct Receiver {
     s: Wiped<Vector>,
+    /// The noise D_R of the public key.
     d: Wiped<Vector>,
+    /// The noise F of the shared value.
     f: Wiped<i16>,
 }
 
@@ -50,20 +55,26 @@ pub struct Sender {
 }
 
 impl Receiver {
-    /// The secret of a uniformly random seed.
+    /// Expands the secret from a uniformly random seed.
     pub fn new(seed: &[u8]) -> Self {
         let mut stream = stream("frodokex receiver", &[seed]);
-        let (s, d, mut f) = (sign_vectors(&mut stream), sign_vectors(&mut stream), Wiped::zeroed(ENTRIES));
+        let s = sign_vectors(&mut stream);
+        let d = sign_vectors(&mut stream);
+        let mut f = Wiped::zeroed(ENTRIES);
         fill_with_signs(&mut stream, &mut f);
         Self { s, d, f }
     }
 
-    /// P_R = A·S_R + D_R.
+    /// Computes the public key P_R = A·S_R + D_R.
     pub fn public_key(&self) -> PublicKey {
         public_key(&matrix::ROWS, &self.s, &self.d)
     }
 
-    /// The key, and whether the tag is right. The work is the same either way.
+    /// Returns the key, and whether the tag is right. The work is the same either way.
+    ///
+    /// ```text
+    /// V′ = P_S·S_R + F,    raw key = Rec(V′, hints)
+    /// ```
     pub fn decapsulate(&self, own: &PublicKey, sender: &PublicKey, ciphertext: &Ciphertext) -> (Wiped<u8>, Choice) {
         let (hints, tag) = ciphertext.split_first_chunk::<HINTS_LEN>().expect("the hints come first");
         let v = shared_value(&sender.vectors, &self.s, &self.f);
@@ -72,7 +83,7 @@ impl Receiver {
         (key, expected.ct_eq(tag))
     }
 
-    /// What a sender would have sent, made without its secret: P_S·S_R is as close to V′ as S_S·P_R is.
+    /// Makes what a sender would have sent, without its secret: P_S·S_R is as close to V′ as S_S·P_R is.
     #[cfg(test)]
     pub(crate) fn simulate(&self, own: &PublicKey, sender: &PublicKey, seed: &[u8]) -> (Ciphertext, Wiped<u8>) {
         encapsulate(own, sender, &sender.vectors, &self.s, seed)
@@ -80,25 +91,30 @@ impl Receiver {
 }
 
 impl Sender {
-    /// The key pair of a uniformly random seed. P_S = S_S·A + D_S.
+    /// Expands the key pair from a uniformly random seed. The public key is P_S = S_S·A + D_S.
     pub fn new(seed: &[u8]) -> Self {
         let mut stream = stream("frodokex sender", &[seed]);
-        let (s, d) = (sign_vectors(&mut stream), sign_vectors(&mut stream));
+        let s = sign_vectors(&mut stream);
+        let d = sign_vectors(&mut stream);
         Self { public: public_key(&matrix::COLUMNS, &s, &d), s }
     }
 
-    /// What the receiver needs besides the ciphertext.
+    /// The public key, which the receiver needs besides the ciphertext.
     pub fn public_key(&self) -> &PublicKey {
         &self.public
     }
 
-    /// The ciphertext and the key. `seed` is uniformly random, and may be the one of this key pair.
+    /// Returns the ciphertext and the key. `seed` is uniformly random, and may be the one of this key pair.
     pub fn encapsulate(self, receiver: &PublicKey, seed: &[u8]) -> (Ciphertext, Wiped<u8>) {
         encapsulate(receiver, &self.public, &self.s, &receiver.vectors, seed)
     }
 }
 
-/// Encaps, with V = `rows`·`columns` + E.
+/// Returns the ciphertext and the key. This is Encaps.
+///
+/// ```text
+/// V = rows·columns + E,    (hints, raw key) = HelpRec(V),    ciphertext = hints ‖ tag
+/// ```
 fn encapsulate(
     receiver: &PublicKey,
     sender: &PublicKey,
@@ -109,11 +125,16 @@ fn encapsulate(
     let mut stream = stream("frodokex noise", &[seed]);
     let mut doubling = [[0; ENTRIES / 8]; 2];
     stream.read(doubling.as_flattened_mut());
-    let v = shared_value(rows, columns, &from_fn::<_, ENTRIES, _>(|_| uniform_noise(&mut stream)));
+    let mut noise = [0; ENTRIES];
+    for entry in &mut noise {
+        *entry = uniform_noise(&mut stream);
+    }
+    let v = shared_value(rows, columns, &noise);
     let cells: [_; ENTRIES] = from_fn(|m| help_reconcile(v[m], bit(&doubling[0], m), bit(&doubling[1], m)));
 
     let hints = from_fn(|byte| (0..8).fold(0, |hints, t| hints | cells[8 * byte + t].0 << t));
-    let (tag, key) = tag_and_key(receiver, sender, &hints, &nibbles(cells.map(|(_, key)| key)));
+    let raw_key = nibbles(cells.map(|(_, key)| key));
+    let (tag, key) = tag_and_key(receiver, sender, &hints, &raw_key);
     let mut ciphertext = [0; CIPHERTEXT_LEN];
     ciphertext[..HINTS_LEN].copy_from_slice(&hints);
     ciphertext[HINTS_LEN..].copy_from_slice(&tag);
@@ -122,7 +143,7 @@ fn encapsulate(
     (ciphertext, key)
 }
 
-/// Entry i of vector k is `lines[i]`·`s[k]` + `d[k][i]`.
+/// Computes a public key, in which entry i of vector k is `lines[i]`·`s[k]` + `d[k][i]`.
 fn public_key(lines: &[Vector], s: &[Vector], d: &[Vector]) -> PublicKey {
     let mut vectors = vec![[0; N]; VECTORS];
     for (i, line) in lines.iter().enumerate() {
@@ -135,16 +156,19 @@ fn public_key(lines: &[Vector], s: &[Vector], d: &[Vector]) -> PublicKey {
     PublicKey::new(vectors)
 }
 
-/// Entry (i, j) has the number 8i + j.
+/// Computes `rows`·`columns` + `noise` mod q. Entry (i, j) has the number 8i + j.
 fn shared_value(rows: &[Vector], columns: &[Vector], noise: &[i16]) -> [u16; ENTRIES] {
     from_fn(|m| reduce(dot(&rows[m / VECTORS], &columns[m % VECTORS]) + i32::from(noise[m])))
 }
 
+/// Returns the inner product over the integers.
+///
 /// One factor is ±1 and the other is below q, so the sum is within ±N·q and never wraps.
 fn dot(a: &Vector, b: &Vector) -> i32 {
     a.iter().zip(b).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)))
 }
 
+/// Hashes both public keys, the hints and the raw key to the tag and the final key. This is the T_CH transform.
 fn tag_and_key(
     receiver: &PublicKey,
     sender: &PublicKey,
@@ -152,38 +176,46 @@ fn tag_and_key(
     raw_key: &RawKey,
 ) -> ([u8; 64], Wiped<u8>) {
     let input = Zeroizing::new([&receiver.digest[..], &sender.digest, hints, raw_key].concat());
-    (hash("frodokex tag", &[&input]), Wiped::copy_of(&hash::<32>("frodokex key", &[&input])))
+    let tag = hash("frodokex tag", &[&input]);
+    let key = Wiped::copy_of(&hash::<32>("frodokex key", &[&input]));
+    (tag, key)
 }
 
+/// Draws eight vectors whose entries are ±1.
 fn sign_vectors(stream: &mut impl XofReader) -> Wiped<Vector> {
     let mut vectors = Wiped::<Vector>::zeroed(VECTORS);
     fill_with_signs(stream, vectors.as_flattened_mut());
     vectors
 }
 
-/// χ: a bit y gives 1 − 2y, and never 0.
+/// Fills `signs` from the distribution χ: a bit y gives 1 − 2y, and never 0.
 fn fill_with_signs(stream: &mut impl XofReader, signs: &mut [i16]) {
     let mut bits = Wiped::zeroed(signs.len() / 8);
     stream.read(&mut bits);
-    signs.iter_mut().enumerate().for_each(|(t, sign)| *sign = 1 - 2 * i16::from(bit(&bits, t)));
+    for (t, sign) in signs.iter_mut().enumerate() {
+        *sign = 1 - 2 * i16::from(bit(&bits, t));
+    }
 }
 
-/// ψ.
+/// Draws one value from the distribution ψ: it skips bytes above 2β, and subtracts β.
 fn uniform_noise(stream: &mut impl XofReader) -> i16 {
     loop {
         let mut byte = [0];
         stream.read(&mut byte);
+        let is_too_large = (i16::from(2 * BETA) - i16::from(byte[0])) >> 15;
         // Whether a byte is discarded says nothing about the one that is kept.
-        if declassified((i16::from(2 * BETA) - i16::from(byte[0])) >> 15) == 0 {
+        if declassified(is_too_large) == 0 {
             return i16::from(byte[0]) - i16::from(BETA);
         }
     }
 }
 
+/// Returns bit t of `bytes`, counting from the lowest bit of the first.
 fn bit(bytes: &[u8], t: usize) -> u8 {
     bytes[t / 8] >> (t % 8) & 1
 }
 
+/// Packs four-bit values two to a byte, the low half first.
 fn nibbles(values: [u8; ENTRIES]) -> RawKey {
     from_fn(|byte| values[2 * byte] | values[2 * byte + 1] << 4)
 }

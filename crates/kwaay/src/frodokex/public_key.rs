@@ -5,16 +5,18 @@ use sha3::{Digest, Sha3_512};
 use super::arithmetic::Q;
 use super::{N, VECTORS, Vector};
 
+/// The bits of an entry.
 const WIDTH: usize = 15;
 /// Eight entries fill [`WIDTH`] bytes.
 const GROUP: usize = 8;
 
 pub(super) const PUBLIC_KEY_LEN: usize = VECTORS * N / GROUP * WIDTH;
 
-/// The columns of P_R, or the rows of P_S.
+/// A public key: the columns of a receiver's P_R, or the rows of a sender's P_S.
 #[derive(Clone)]
 pub struct PublicKey {
     pub(super) vectors: Vec<Vector>,
+    /// SHA3-512 of the encoded key.
     pub(super) digest: [u8; 64],
     bytes: Vec<u8>,
 }
@@ -29,7 +31,7 @@ impl PublicKey {
         Self { vectors, digest: Sha3_512::digest(&bytes).into(), bytes }
     }
 
-    /// Nothing if the length is wrong, or an entry is not below q.
+    /// Decodes a key, or returns `None` if the length is wrong or an entry is not below q.
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         if bytes.len() != PUBLIC_KEY_LEN {
             return None;
@@ -40,7 +42,10 @@ impl PublicKey {
             let bits = packed.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
             *group = std::array::from_fn(|i| (bits >> (WIDTH * i)) as i16 & 0x7fff);
         }
-        vectors.as_flattened().iter().all(|&entry| entry < Q as i16).then(|| Self::new(vectors))
+        if vectors.as_flattened().iter().any(|&entry| entry >= Q as i16) {
+            return None;
+        }
+        Some(Self::new(vectors))
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
