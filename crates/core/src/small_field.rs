@@ -47,8 +47,8 @@ impl Fp {
     }
 
     /// Returns the specification's root of unity 3^((p − 1)/`order`). The order is a power of two, up to 2²⁴.
-    pub(crate) fn root_of_unity(order: usize) -> Self {
-        Self::GENERATOR.pow((P as usize - 1) >> order.ilog2())
+    pub(crate) const fn root_of_unity(order: usize) -> Self {
+        Self(PRIME.pow(Self::GENERATOR.0, (P - 1) >> order.ilog2()))
     }
 
     /// Raises the element to a public exponent, by squaring and multiplying.
@@ -85,6 +85,7 @@ impl Fp {
 /// Returns the inner product, over the shorter slice.
 ///
 /// The two halves of the products are summed apart, so that nothing carries and one reduction is enough.
+#[inline(always)]
 pub(crate) fn dot(a: &[Fp], b: &[Fp]) -> Fp {
     let mut high = 0;
     let mut low = 0;

@@ -43,14 +43,23 @@ fn combine_columns<L: Lanes, const N: usize>(
     let lanes = modulus.lanes;
     // Wide sums for the even and for the odd lanes. A shrunk sum is below 2⁵⁷, and 2⁵⁷ + 4p² < 2⁶⁴.
     let mut sums = [[lanes.splat(0); 2]; N];
+    let line_at = |at: usize| lines[at..].first_chunk::<N>().expect("there is a line for each factor");
     let mut at = first;
     let (quads, rest) = factors.as_chunks::<4>();
     for quad in quads {
-        add_products(modulus, &mut sums, &lines[at..], stride, quad);
+        // All bounds are checked first. Between the products, the checks would make the compiler spill those.
+        let four = [line_at(at), line_at(at + stride), line_at(at + 2 * stride), line_at(at + 3 * stride)];
+        for (line, &factor) in four.into_iter().zip(quad) {
+            add_products(modulus, &mut sums, line, factor);
+        }
+        shrink(modulus, &mut sums);
         at += 4 * stride;
     }
     if !rest.is_empty() {
-        add_products(modulus, &mut sums, &lines[at..], stride, rest);
+        for (k, &factor) in rest.iter().enumerate() {
+            add_products(modulus, &mut sums, line_at(at + k * stride), factor);
+        }
+        shrink(modulus, &mut sums);
     }
 
     // Montgomery's reduction divides by 2³², which this factor undoes.
@@ -60,24 +69,26 @@ fn combine_columns<L: Lanes, const N: usize>(
     }
 }
 
-/// Adds up to four lines, each times its factor, and shrinks the sums.
+/// Adds one line, times its factor, to the sums.
 #[inline(always)]
 fn add_products<L: Lanes, const N: usize>(
     modulus: Modulus<L>,
     sums: &mut [[L::Vector; 2]; N],
-    lines: &[Stored<L::Vector>],
-    stride: usize,
-    factors: &[u32],
+    line: &[Stored<L::Vector>; N],
+    factor: u32,
 ) {
     let lanes = modulus.lanes;
-    for (k, &factor) in factors.iter().enumerate() {
-        let factor = lanes.splat(factor);
-        for ([even, odd], value) in sums.iter_mut().zip(&lines[k * stride..][..N]) {
-            let [even_product, odd_product] = modulus.wide_products(value.0, factor);
-            *even = lanes.add_wide(*even, even_product);
-            *odd = lanes.add_wide(*odd, odd_product);
-        }
+    let factor = lanes.splat(factor);
+    for ([even, odd], value) in sums.iter_mut().zip(line) {
+        let [even_product, odd_product] = modulus.wide_products(value.0, factor);
+        *even = lanes.add_wide(*even, even_product);
+        *odd = lanes.add_wide(*odd, odd_product);
     }
+}
+
+/// Shrinks every sum, which makes room for four more products.
+#[inline(always)]
+fn shrink<L: Lanes, const N: usize>(modulus: Modulus<L>, sums: &mut [[L::Vector; 2]; N]) {
     for sum in sums.as_flattened_mut() {
         *sum = modulus.shrink(*sum);
     }
@@ -85,18 +96,19 @@ fn add_products<L: Lanes, const N: usize>(
 
 /// The factors of the two limbs of each line, as three signed digits in base 2¹¹, lowest first.
 ///
-/// With digits so small, one instruction multiplies both limbs, and 31 lines add up in 32 bits: 31·2·2¹⁵·2¹⁰ < p.
+/// With digits so small, one instruction multiplies both limbs, and 31 lines add up in 32 bits: 31·2·2¹⁵·2¹⁰ < p. Each
+/// factor is first multiplied by 2³² mod p, which Montgomery's reduction of the sums undoes.
 pub struct LimbFactors(Vec<[[i16; 2]; 3]>);
 
 impl LimbFactors {
-    /// Splits the factors of at most 31 lines, each below p.
+    /// Splits the public factors of at most 31 lines, each below p.
     pub fn new(factors: &[[u32; 2]]) -> Self {
         assert!(factors.len() <= 31);
         let mut lines = vec![[[0; 2]; 3]; factors.len()];
         for (digits, factors) in lines.iter_mut().zip(factors) {
             for (limb, &factor) in factors.iter().enumerate() {
                 // Rounding to the nearest multiple of 2¹¹ leaves a digit of size at most 2¹⁰.
-                let mut rest = i64::from(factor);
+                let mut rest = (i64::from(factor) << 32) % i64::from(P);
                 for digit in &mut *digits {
                     let above = (rest + (1 << 10)) >> 11;
                     digit[limb] = (rest - (above << 11)) as i16;
@@ -116,9 +128,8 @@ pub fn combine_limbs<L: Lanes>(lanes: L, out: &mut [u32; 128], lines: &[[[i16; 2
         #[inline(always)]
         || {
             let modulus = Modulus::new(lanes, P);
-            let weights = const { [Factor::new(1, P), Factor::new(1 << 11, P), Factor::new(1 << 22, P)] };
             for (n, out) in vectors_mut::<L>(out).as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
-                // Starting from p, a sum stays between 0 and 2p.
+                // One sum for each digit. Starting from p, a sum stays between 0 and 2p.
                 let mut sums = [[lanes.splat(P); WIDTH]; 3];
                 for (line, digits) in lines.iter().zip(&factors.0) {
                     let limbs = &vectors::<L>(line)[WIDTH * n..][..WIDTH];
@@ -130,10 +141,12 @@ pub fn combine_limbs<L: Lanes>(lanes: L, out: &mut [u32; 128], lines: &[[[i16; 2
                     }
                 }
                 for (i, out) in out.iter_mut().enumerate() {
-                    let low = modulus.scale(sums[0][i], modulus.splat(weights[0]));
-                    let middle = modulus.scale(sums[1][i], modulus.splat(weights[1]));
-                    let high = modulus.scale(sums[2][i], modulus.splat(weights[2]));
-                    out.0 = modulus.add(modulus.add(low, middle), high);
+                    // low + 2¹¹·middle + 2²²·high is below 2⁵⁵, so one reduction serves all three.
+                    let mut total = [[lanes.splat(0); 2]];
+                    for (place, sums) in sums.iter().enumerate() {
+                        add_products(modulus, &mut total, &[Stored(sums[i])], 1 << (11 * place));
+                    }
+                    out.0 = modulus.montgomery_reduce(total[0]);
                 }
             }
         },

@@ -12,6 +12,10 @@ use crate::material::PublicParts;
 use crate::small_field::{Fp, dot};
 use swoosh_base::Wiped;
 
+/// The number of rows whose limbs are gathered from all equations at a time, so that the runs that are read are long
+/// enough for the hardware to prefetch. It divides m in every suite.
+const GATHERED_ROWS: usize = 8;
+
 /// The equations of one key under one challenge. All of it is public.
 pub(super) struct Equations {
     shape: Shape,
@@ -46,15 +50,19 @@ impl Equations {
         // The weights of the witness w are the combinations of the limbs of u.
         let factors: Vec<_> =
             beta.chunks(self.shape.equations()).map(|beta| kernels.limb_factors(beta.as_chunks().0)).collect();
-        // The part of every equation that meets one row, gathered where it stays in the first-level cache.
-        let mut lines = vec![[[0; 2]; PACKING]; self.folded.u.len()];
-        for i in 0..self.shape.witness_rows {
-            for (line, u) in lines.iter_mut().zip(&self.folded.u) {
-                *line = u.as_chunks().0[i];
+        let pairs = self.folded.u.len();
+        let mut gathered = vec![[[0; 2]; PACKING]; GATHERED_ROWS * pairs];
+        for first in (0..self.shape.witness_rows).step_by(GATHERED_ROWS) {
+            for (f, u) in self.folded.u.iter().enumerate() {
+                for (n, line) in u.as_chunks().0[first..][..GATHERED_ROWS].iter().enumerate() {
+                    gathered[n * pairs + f] = *line;
+                }
             }
-            for (weights, factors) in weights.iter_mut().zip(&factors) {
-                let line = weights[i].first_chunk_mut().expect("a line has a value for each point of Ω");
-                kernels.combine_limbs(line, &lines, factors);
+            for (lines, i) in gathered.chunks(pairs).zip(first..) {
+                for (weights, factors) in weights.iter_mut().zip(&factors) {
+                    let line = weights[i].first_chunk_mut().expect("a line has a value for each point of Ω");
+                    kernels.combine_limbs(line, lines, factors);
+                }
             }
         }
 

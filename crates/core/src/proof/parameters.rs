@@ -29,9 +29,9 @@ pub(super) const MASK_SHIFT: usize = (QUOTIENT_LEN - ROW_LEN) / (MASK_PIECES - 1
 ///
 /// The factor 3 moves every point out of the subgroup of θ, and so out of Ω.
 pub(super) fn point(j: usize) -> Fp {
-    let theta = Fp::root_of_unity(POINTS);
-    let omega = Fp::root_of_unity(PACKING);
-    Fp::GENERATOR * theta.pow(j / PACKING) * omega.pow(j % PACKING)
+    const THETA: Fp = Fp::root_of_unity(POINTS);
+    const OMEGA: Fp = Fp::root_of_unity(PACKING);
+    Fp::GENERATOR * THETA.pow(j / PACKING) * OMEGA.pow(j % PACKING)
 }
 
 /// The number and order of the rows in the proof for one kind of key.

@@ -125,8 +125,11 @@ impl<K: Kernels> ColumnSolver<K> {
         let at_points = |polynomials: Table| polynomials.values_at(kernels, &powers);
 
         // The matrix of interpolation is symmetric, so it also turns a point's powers into its Lagrange weights.
-        let low_powers: Vec<_> = powers.iter().flat_map(|powers| &powers[..PACKING]).copied().collect();
-        let lagrange = Table::from_polynomials(PACKING, &low_powers).interpolate(kernels).transposed();
+        let mut low_powers = Table::zeroed(PACKING, QUERIES);
+        for (n, powers) in powers.iter().enumerate() {
+            low_powers.set_polynomial(n, powers[..PACKING].iter().copied());
+        }
+        let lagrange = low_powers.interpolate(kernels).transposed();
 
         Self {
             kernels,
@@ -145,7 +148,8 @@ impl<K: Kernels> ColumnSolver<K> {
 
     /// Returns the whole column at x_n: the `opened` values, then those of every C0_r, then those of every G.
     fn complete_column(&self, n: usize, opened: &[Fp]) -> Vec<Fp> {
-        let mut column = opened.to_vec();
+        let mut column = Vec::with_capacity(self.shape.rows());
+        column.extend_from_slice(opened);
         column.extend(self.solve_for_quotient_masks(n, opened));
         column.extend(self.solve_for_degree_masks(n, &column));
         column
@@ -174,8 +178,8 @@ impl<K: Kernels> ColumnSolver<K> {
         for (r, alpha) in self.alpha.chunks(w.len()).enumerate() {
             // The polynomial Σ_i W_i(x)·L_{r,i} has degree below 128, so its values on Ω give its value at x.
             on_omega.set_combination(self.kernels, 0, &self.weights[r], &w);
-            let f = opened[shape.sum_mask(r)] + dot(&self.lagrange[n], &on_omega[0]);
-            let numerator = f - self.remainders[n][r] + dot(alpha, &cubic_terms);
+            let f = opened[shape.sum_mask(r)] + self.dot(&self.lagrange[n], &on_omega[0]);
+            let numerator = f - self.remainders[n][r] + self.dot(alpha, &cubic_terms);
             let whole_mask = self.quotients[n][r] - numerator * z_inverse;
             let shifted_piece = |piece| powers[piece * MASK_SHIFT] * opened[shape.quotient_mask(piece, r)];
             masks[r] = whole_mask - shifted_piece(1) - shifted_piece(2);
@@ -192,5 +196,13 @@ impl<K: Kernels> ColumnSolver<K> {
         let mut sums = Table::zeroed(1, DEGREE_TESTS);
         sums.set_combination(self.kernels, 0, &self.gamma, data);
         std::array::from_fn(|d| self.combinations[n][d] - sums[0][d])
+    }
+
+    /// Returns the inner product, computed with the backend's vector instructions.
+    fn dot(&self, a: &[Fp], b: &[Fp]) -> Fp {
+        self.kernels.vectorise(
+            #[inline(always)]
+            || dot(a, b),
+        )
     }
 }

@@ -45,26 +45,31 @@ const _: () = assert!(MAX_EQUATION_GAP < P as u64);
 
 /// Computes u and t of every fold, for the element `b` as it stands in a file.
 pub(super) fn fold<K: Kernels>(kernels: K, whole: &Ring, b: &[u8], h2: &[u8; 32]) -> FoldedEquations {
-    let mut folded = FoldedEquations { u: Vec::with_capacity(FOLDS), t: Vec::with_capacity(FOLDS) };
-    let mut challenge = Aligned::zeroed(whole.degree);
+    let mut challenges = Aligned::zeroed(FOLDS_PER_PRIME * whole.degree);
+    for (r, challenge) in challenges.chunks_mut(whole.degree).enumerate() {
+        sampling::challenge(kernels, h2, r, challenge);
+    }
+
+    let mut folded = FoldedEquations { u: vec![Vec::new(); FOLDS], t: vec![[0; 2]; FOLDS] };
     let mut rho = Aligned::zeroed(whole.degree);
     let mut product = Aligned::zeroed(whole.degree);
-    for r in 0..FOLDS_PER_PRIME {
-        sampling::challenge(kernels, h2, r, &mut challenge);
-        for (k, b) in whole.written_residues(b).enumerate() {
-            let ring = whole.modulo(kernels, k);
-            ring.reduce_and_scale(&mut rho, &challenge);
+    // One prime at a time, so that its roots and its parts of a and b stay in cache.
+    for (k, b) in whole.written_residues(b).enumerate() {
+        let ring = whole.modulo(kernels, k);
+        for (r, challenge) in challenges.chunks(whole.degree).enumerate() {
+            let f = PRIME_COUNT * r + k;
+            ring.reduce_and_scale(&mut rho, challenge);
 
             // t = the constant coefficient of ρ_r·b
             let t = ring.constant_coefficient_of_product(&rho, b);
-            folded.t.push(split(PRIMES[k].centre(t.0)));
+            folded.t[f] = split(PRIMES[k].centre(t.0));
 
             // u = flip(a·ρ_r) ‖ flip(ρ_r)
-            let mut u = Vec::with_capacity(2 * whole.degree);
+            let u = &mut folded.u[f];
+            u.reserve_exact(2 * whole.degree);
             ring.multiply(&mut product, whole.generator(kernels, k), &rho);
-            append_limbs(kernels, &mut u, PRIMES[k], ring.flip(&mut product));
-            append_limbs(kernels, &mut u, PRIMES[k], ring.flip(&mut rho));
-            folded.u.push(u);
+            append_limbs(kernels, u, PRIMES[k], ring.flip(&mut product));
+            append_limbs(kernels, u, PRIMES[k], ring.flip(&mut rho));
         }
     }
     folded
