@@ -55,7 +55,9 @@ mod x86 {
             prime_kernels(&mut criterion, "avx512", avx512);
             criterion.bench_function("keccak x8/avx512", |b| b.iter(|| avx512.keccak_f(black_box(&mut states))));
             let twiddles = Twiddles::new(&[[1; 4]; 128], &[[1; 4]; 128], &[[1; 4]; 128], [1; 4]);
-            let (vectors, mut poly, mut bytes) = (vec![Poly::zeroed(); 64], Poly::zeroed(), [1; 6912]);
+            let vectors = vec![Poly::zeroed(); 64];
+            let mut poly = Poly::zeroed();
+            let mut bytes = [1; 6912];
             let terms: Vec<_> = vectors[..32].iter().zip(&vectors[32..]).collect();
             criterion
                 .bench_function("unpack/avx512", |b| b.iter(|| avx512.unpack(black_box(&mut poly), &bytes)))
@@ -79,7 +81,8 @@ mod x86 {
 
     impl keccak::BackendClosure for Library<'_> {
         fn call_once<B: keccak::Backend>(self) {
-            let (permute, mut states) = (B::get_par_f1600(), keccak::ParState1600::<B>::default());
+            let permute = B::get_par_f1600();
+            let mut states = keccak::ParState1600::<B>::default();
             let batches = 8 / states.len();
             self.0.bench_function("keccak x8/library", |b| {
                 b.iter(|| (0..batches).for_each(|_| permute(black_box(&mut states))))

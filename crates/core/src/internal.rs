@@ -1,4 +1,5 @@
-//! What the project's other crates need of this one's private parts. **It is no part of the interface**, and changes without notice.
+//! What the project's other crates need of this one's private parts. **It is no part of the interface**, and changes
+//! without notice.
 
 use swoosh_base::Wiped;
 use swoosh_base::xof::Xof256;

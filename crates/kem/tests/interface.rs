@@ -114,7 +114,8 @@ fn every_damaged_or_shortened_key_file_is_refused() {
 
 #[test]
 fn a_file_of_another_kind_scheme_or_release_is_named() {
-    let (t128, timer) = (scheme("smaug-t128"), scheme("timer"));
+    let t128 = scheme("smaug-t128");
+    let timer = scheme("timer");
     let (secret, public) = t128.generate_with(&mut rng());
     let other_kind = Error::OtherKind { found: Kind::SecretKey, expected: Kind::PublicKey };
     assert_eq!(PublicKey::from_bytes(&secret.to_cbor()), Err(other_kind));

@@ -21,7 +21,8 @@ pub struct Prekey {
     pub(crate) coins: Coins,
 }
 
-/// A hello whose signatures have been checked, and found good or bad. That takes no secret, so it may be done ahead and on any thread.
+/// A hello whose signatures have been checked, and found good or bad. That takes no secret, so it may be done ahead and
+/// on any thread.
 #[derive(Clone, Debug)]
 pub struct CheckedHello {
     pub(crate) hello: Hello,

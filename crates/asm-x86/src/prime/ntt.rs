@@ -183,7 +183,8 @@ impl<L: Lanes> Transform<'_, L> {
         }
     }
 
-    /// Applies the layer at which each pair of vectors has `BLOCKS` blocks. Lane i of the pair belongs to block i mod `BLOCKS`.
+    /// Applies the layer at which each pair of vectors has `BLOCKS` blocks. Lane i of the pair belongs to block i mod
+    /// `BLOCKS`.
     #[inline(always)]
     fn layer_within_vectors<B: Butterfly, const BLOCKS: usize>(self, tile: &mut [L::Vector; TILE], node: usize) {
         const PAIRS: usize = TILE / 2;

@@ -71,7 +71,8 @@ impl<R: Read> Text<R> {
         Ok(&self.decoded.as_bytes()[start..self.taken])
     }
 
-    /// Returns the text that has been decoded and not taken, reading more if need be. It is empty only at the end of the input.
+    /// Returns the text that has been decoded and not taken, reading more if need be. It is empty only at the end of
+    /// the input.
     fn rest(&mut self) -> Result<&str, Fault> {
         while self.taken == self.decoded.len()
             && let Some(decoder) = &mut self.decoder

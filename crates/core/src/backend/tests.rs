@@ -97,7 +97,8 @@ fn sums_and_inner_products() {
     on_each_backend(|| {
         with_kernels!(|kernels| {
             // One running sum, so that every kernel also takes the others' unreduced results.
-            let (mut sum, mut expected) = (Ntt::zero(kernels, 1), vec![BigUint::ZERO; DEGREE]);
+            let mut sum = Ntt::zero(kernels, 1);
+            let mut expected = vec![BigUint::ZERO; DEGREE];
             for (pairs, addend) in cases.iter().zip(elements.iter().cycle()) {
                 let load = |pick: fn(&(usize, usize)) -> usize| {
                     Ntt::unpack(
@@ -105,8 +106,10 @@ fn sums_and_inner_products() {
                         &pairs.iter().flat_map(|pair| encode(&elements[pick(pair)])).collect::<Vec<_>>(),
                     )
                 };
-                let (a, b) = (load(|pair| pair.0), load(|pair| pair.1));
-                let (a, b) = (a.vector(), b.vector());
+                let a = load(|pair| pair.0);
+                let b = load(|pair| pair.1);
+                let a = a.vector();
+                let b = b.vector();
                 let products = pairs.iter().map(|&(i, j)| reference::slot_product(&elements[i], &elements[j]));
                 let product = products.reduce(|sum, product| reference::sum(&sum, &product)).unwrap();
                 let mut check = |sum: &Ntt<_>, added: &[BigUint]| {
@@ -177,7 +180,8 @@ fn batched_hashing_matches_the_library() {
         let lengths = [1, 7, 8, 31, 32, 63, 64, 65, RATE - 1, RATE, RATE + 1, 2 * RATE, 1000];
         for (message_len, output_len) in lengths.iter().flat_map(|&a| lengths.map(|b| (a, b))) {
             let count = 1 + rng.below(20);
-            let (messages, mut outputs) = (rng.bytes(count * message_len), vec![0; count * output_len]);
+            let messages = rng.bytes(count * message_len);
+            let mut outputs = vec![0; count * output_len];
             with_kernels!(|kernels| xof.hash_each(kernels.lanes(), count, &messages, &mut outputs));
             for (message, output) in messages.chunks(message_len).zip(outputs.chunks(output_len)) {
                 let mut expected = vec![0; output_len];

@@ -106,7 +106,9 @@ fn a_wrong_file_is_named() {
 #[test]
 fn a_file_cut_anywhere_is_called_cut_short() {
     for file in [&KEY.to_cbor()[..], KEY.to_pem().trim_end().as_bytes(), &PUBLIC_FILE[..300]] {
-        (1..file.len()).for_each(|len| assert_refused(&file[..len], Malformed::CutShort));
+        for len in 1..file.len() {
+            assert_refused(&file[..len], Malformed::CutShort);
+        }
     }
     assert_refused(&PUBLIC_FILE[..PUBLIC_FILE.len() - 1], Malformed::CutShort);
     assert_refused(&KEY.to_pem()[20..], Malformed::CutShort);
@@ -114,7 +116,8 @@ fn a_file_cut_anywhere_is_called_cut_short() {
 
 #[test]
 fn each_fault_in_a_field_is_named() {
-    let (secret, public) = (&KEY.to_cbor()[..], &PUBLIC_FILE[..]);
+    let secret = &KEY.to_cbor()[..];
+    let public = &PUBLIC_FILE[..];
     let invalid = |name: &str| Malformed::InvalidField(name.into());
     let nested = || Value::Array(vec![Value::Null]);
     for file in [secret, public] {
@@ -208,7 +211,9 @@ fn damage_never_gives_another_secret_key() {
         for _ in 0..20_000 {
             let mut file = original.clone();
             for _ in 0..=rng.below(3) {
-                let (at, removed, inserted) = (rng.below(file.len() - 1), rng.below(2), rng.below(3));
+                let at = rng.below(file.len() - 1);
+                let removed = rng.below(2);
+                let inserted = rng.below(3);
                 file.splice(at..at + removed, rng.bytes(inserted));
             }
             if let Ok(key) = SecretKey::from_bytes(&file) {
@@ -253,7 +258,8 @@ fn a_sealed_key_opens_with_its_passphrase_only() {
     // As another system's keyboard composes it.
     assert_eq!(open(sealed.to_pem().as_bytes(), "cafe\u{301}"), Ok(KEY.to_cbor()));
 
-    let (file, wrong) = (sealed.to_cbor(), Err(crate::Refusal::WrongPassphrase.into()));
+    let file = sealed.to_cbor();
+    let wrong = Err(crate::Refusal::WrongPassphrase.into());
     assert_eq!(open(&file, "cafe"), wrong);
     assert_eq!(open(&with(&file, "id", "bob"), "caf\u{e9}"), wrong);
     assert_eq!(open(&with(&file, "fingerprint", &[0u8; 32][..]), "caf\u{e9}"), wrong);

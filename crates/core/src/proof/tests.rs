@@ -45,8 +45,10 @@ fn steps_match_the_vectors() {
     on_each_backend(|| {
         for vector in of_all_suites("keys") {
             let ((spec, seed, entropy), expected) = (inputs(vector), &vector["proof_steps"]);
-            let (shape, material) = (Shape::new(&spec), KeyMaterial::new(spec, seed));
-            let (witness, key) = (material.witness(), material.passive_parts());
+            let shape = Shape::new(&spec);
+            let material = KeyMaterial::new(spec, seed);
+            let witness = material.witness();
+            let key = material.passive_parts();
 
             let proof = with_kernels!(|kernels| {
                 let mut prover = Prover::new(kernels, &material, &key, &witness, Purpose::Key, &entropy);

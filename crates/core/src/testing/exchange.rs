@@ -15,7 +15,8 @@ fn every_combination_of_sides_agrees_or_is_refused() {
     let rng = &mut Rng::new(1);
     for suite in [Suite::Swoosh, Suite::SwooshX25519] {
         let mut keys = |id| [Sides::Left, Sides::Right, Sides::Both].map(|sides| passive(id, suite, sides, rng));
-        let (firsts, seconds) = (keys("a"), keys("b"));
+        let firsts = keys("a");
+        let seconds = keys("b");
         for (a, a_public) in &firsts {
             for (b, b_public) in &seconds {
                 let clash = a.spec().sides() == b.spec().sides() && a.spec().sides() != Sides::Both;
@@ -83,7 +84,8 @@ fn lengths_are_bounded_and_secrets_are_redacted() {
     for length in [0, 15, 1025, usize::MAX] {
         assert_eq!(shared.key(b"", length), Err(Usage::KeyLength(length).into()));
     }
-    let (short, long) = (shared.key(b"", 16).unwrap(), shared.key(b"", 1024).unwrap());
+    let short = shared.key(b"", 16).unwrap();
+    let long = shared.key(b"", 1024).unwrap();
     assert_ne!(short.as_bytes(), &long.as_bytes()[..16]);
     assert_eq!(format!("{short:?} {:?}", own.material.seed), "DerivedKey([redacted]) Seed([redacted])");
     assert!(format!("{shared:?}").ends_with("k: [redacted], x_shared: [redacted] }"));

@@ -13,7 +13,8 @@ use swoosh_kwaay::Identity;
 
 /// The bytes of stack that are examined, which is more than any operation uses.
 const DEPTH: usize = 256 << 10;
-/// The bytes at the top that may stay dirty. The frames outside the wiped part, which hold public values and pointers, are no deeper than this.
+/// The bytes at the top that may stay dirty. The frames outside the wiped part, which hold public values and pointers,
+/// are no deeper than this.
 const ALLOWED: usize = 8 << 10;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -38,7 +38,8 @@ impl Lwe {
         Self { dimension, samples: dimension, log_q, variance }
     }
 
-    /// ML-KEM as a control, by the rank k and the noise parameter η of FIPS 203. A ciphertext gives k + 1 elements as samples.
+    /// ML-KEM as a control, by the rank k and the noise parameter η of FIPS 203. A ciphertext gives k + 1 elements as
+    /// samples.
     fn ml_kem(rank: usize, eta: f64) -> Self {
         Self { dimension: 256 * rank, samples: 256 * (rank + 1), log_q: 3329f64.log2(), variance: eta / 2.0 }
     }

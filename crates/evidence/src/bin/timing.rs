@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use swoosh_core::{Backend, Entropy, KeySpec, Seed, Sides, Suite};
 
-/// The |t| above which dudect says "not constant time". Its lower one, 4.5, is crossed by chance when many tests are taken at once.
+/// The |t| above which dudect says "not constant time". Its lower one, 4.5, is crossed by chance when many tests are
+/// taken at once.
 const THRESHOLD: f64 = 10.0;
 /// The fractions of the fastest runs that are compared. Noise only ever adds time, so cutting the tail sharpens the test.
 const CROPS: [f64; 6] = [0.25, 0.5, 0.75, 0.9, 0.99, 1.0];

@@ -51,7 +51,8 @@ macro_rules! for_each_set {
 fn the_authors_known_answers_and_the_rejections() {
     fn check<P: ParameterSet>(set: &Value) {
         let bytes = |value: &Value| base16ct::mixed::decode_vec(value.as_str().unwrap()).unwrap();
-        let (cases, rejections) = (set["cases"].as_array().unwrap(), set["rejection"].as_array().unwrap());
+        let cases = set["cases"].as_array().unwrap();
+        let rejections = set["rejection"].as_array().unwrap();
         assert!(!cases.is_empty() && !rejections.is_empty());
         for case in cases {
             let [d, seed] = ["d", "seed"].map(|name| bytes(&case[name]).try_into().unwrap());
@@ -83,7 +84,8 @@ fn the_authors_known_answers_and_the_rejections() {
 #[test]
 fn a_seeded_run_has_its_pinned_digest() {
     fn run<P: ParameterSet>() -> String {
-        let (mut rng, mut digest) = (rng(), Sha3_256::new());
+        let mut rng = rng();
+        let mut digest = Sha3_256::new();
         for _ in 0..300 {
             let (secret, public) = P::generate_keypair_from_rng(&mut rng);
             let (mut ciphertext, sent) = public.encapsulate_with_rng(&mut rng);
@@ -198,7 +200,8 @@ fn every_value_decodes_as_specified() {
 #[test]
 fn packing_is_one_little_endian_stream() {
     for width in 2..=11 {
-        let (poly, mut packed) = (random::<DEGREE>(&mut rng()), vec![0; packed_len(width)]);
+        let poly = random::<DEGREE>(&mut rng());
+        let mut packed = vec![0; packed_len(width)];
         pack(width, &poly, &mut packed);
         assert!(
             (0..DEGREE * width).all(|n| u16::from(packed[n / 8] >> (n % 8) & 1) == poly[n / width] >> (n % width) & 1)
@@ -232,7 +235,8 @@ fn the_kernel_matches_its_plain_twin() {
     };
     let mut rng = rng();
     for _ in 0..200 {
-        let (diagonals, vector) = (random(&mut rng), random(&mut rng));
+        let diagonals = random(&mut rng);
+        let vector = random(&mut rng);
         assert_eq!(avx2.toeplitz(&diagonals, &vector), plain_toeplitz(&diagonals, &vector));
     }
 }

@@ -23,8 +23,11 @@ fn thousands_of_seeded_exchanges_agree() {
 
 #[test]
 fn an_altered_ciphertext_or_another_sender_fails_the_tag() {
-    let (receiver, sender, forger) = (Receiver::new(b"1"), Sender::new(b"2"), Sender::new(b"3"));
-    let (own, public) = (receiver.public_key(), sender.public_key().clone());
+    let receiver = Receiver::new(b"1");
+    let sender = Sender::new(b"2");
+    let forger = Sender::new(b"3");
+    let own = receiver.public_key();
+    let public = sender.public_key().clone();
     let is_accepted = |ciphertext| bool::from(receiver.decapsulate(&own, &public, &ciphertext).1);
     let (ciphertext, _) = sender.encapsulate(&own, b"4");
     assert!(is_accepted(ciphertext));
@@ -39,7 +42,8 @@ fn an_altered_ciphertext_or_another_sender_fails_the_tag() {
 
 #[test]
 fn public_keys_are_the_products_plus_noise_of_one() {
-    let (receiver, sender) = (Receiver::new(b"1"), Sender::new(b"2"));
+    let receiver = Receiver::new(b"1");
+    let sender = Sender::new(b"2");
     let a = &*matrix::ROWS;
     let check = |public: &PublicKey, s: &[Vector], entry: &dyn Fn(usize, usize) -> i16| {
         let mut ones = 0;
@@ -57,8 +61,11 @@ fn public_keys_are_the_products_plus_noise_of_one() {
 
 #[test]
 fn psi_is_uniform_on_its_129_values() {
-    let (mut stream, mut counts) = (stream("test", &[]), [0; 129]);
-    (0..129_000).for_each(|_| counts[(uniform_noise(&mut stream) + 64) as usize] += 1);
+    let mut stream = stream("test", &[]);
+    let mut counts = [0; 129];
+    for _ in 0..129_000 {
+        counts[(uniform_noise(&mut stream) + 64) as usize] += 1;
+    }
     assert!(counts.iter().all(|count| (870..1130).contains(count)));
 }
 

@@ -52,7 +52,8 @@ fn a_mistake_that_touches_no_secret_keeps_the_prekey() {
 fn of_racing_accepts_exactly_one_succeeds() {
     for _ in 0..10 {
         let (_home, store, offer, _) = stored();
-        let (batch, barrier) = ([start(&ALICE, &offer).0], std::sync::Barrier::new(8));
+        let batch = [start(&ALICE, &offer).0];
+        let barrier = std::sync::Barrier::new(8);
         let race = || {
             barrier.wait();
             store.accept(&BOB.identity, &batch)
@@ -81,7 +82,8 @@ fn a_damaged_prekey_is_named_and_can_be_withdrawn() {
 fn afterwards_both_long_term_keys_and_the_transcript_do_not_open_the_session() {
     let (home, store, offer, file) = stored();
     let (hello, key) = start(&ALICE, &offer);
-    let (copy, link) = (fs::read(&file).unwrap(), home.path().join("link"));
+    let copy = fs::read(&file).unwrap();
+    let link = home.path().join("link");
     fs::hard_link(&file, &link).unwrap();
     let batch = [hello];
     assert_eq!(store.accept(&BOB.identity, &batch).unwrap()[0].as_ref(), Some(&key));

@@ -107,7 +107,8 @@ pub(super) fn draw_from_each<const RATE: usize>(
 /// Fills `out` by the specification's `below`: it clears each word's top bit, and skips those that are not below the
 /// prime. It moves `stream` past the words that it has read, and returns `None` if they run out.
 pub(super) fn below(kernels: impl PrimeKernels, stream: &mut &[[u8; 4]], prime: Prime, out: &mut [u32]) -> Option<()> {
-    // The least prime is 2³¹ − 2,686,975, so at most one word in 799 is skipped. Most runs of this length can be copied whole.
+    // The least prime is 2³¹ − 2,686,975, so at most one word in 799 is skipped. Most runs of this length can be copied
+    // whole.
     const RUN: usize = 32;
     for out in out.chunks_mut(RUN) {
         let words = stream.get(..out.len())?;

@@ -35,7 +35,9 @@ fn from_residues(residues: [u32; PRIME_COUNT]) -> BigUint {
 fn rounded(values: &[[u32; PRIME_COUNT]]) -> Vec<bool> {
     let mut v = KeyResidues::zeroed();
     for (c, residues) in values.iter().enumerate() {
-        (0..PRIME_COUNT).for_each(|k| v[k][c] = Coefficient(residues[k]));
+        for k in 0..PRIME_COUNT {
+            v[k][c] = Coefficient(residues[k]);
+        }
     }
     let key = with_kernels!(|kernels| rounding::round(kernels, &mut v));
     (0..values.len()).map(|c| key[c / 8] >> (c % 8) & 1 == 1).collect()

@@ -64,7 +64,8 @@ fn is_invertible() {
             assert!(pivot[0].iter().any(|value| value.canonical().0 != [0; 4]), "slot {slot}");
             for row in &mut rows {
                 let eliminate = |j: usize| {
-                    let (kept, removed) = (times(row[j], pivot[0]), times(pivot[j], row[0]));
+                    let kept = times(row[j], pivot[0]);
+                    let removed = times(pivot[j], row[0]);
                     [0, 1].map(|part| kept[part].plus(Fq::multiple_of_q(2)).minus(removed[part]))
                 };
                 *row = (1..pivot.len()).map(eliminate).collect();
