@@ -15,14 +15,14 @@ pub const STDOUT: &str = "-";
 const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
 /// What an output's name leads to. Nothing has been opened yet, so the caller can decide whether it may be replaced.
-pub struct OutputTarget<'a> {
+pub(crate) struct OutputTarget<'a> {
     path: &'a Path,
     existing: Option<Metadata>,
 }
 
 impl<'a> OutputTarget<'a> {
     /// Looks at `path`, which may be [`STDOUT`].
-    pub fn find(path: &'a Path) -> io::Result<Self> {
+    pub(crate) fn find(path: &'a Path) -> io::Result<Self> {
         let metadata = if is_stdout(path) { stdout()?.metadata() } else { fs::metadata(path) };
         match metadata {
             Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
@@ -32,20 +32,20 @@ impl<'a> OutputTarget<'a> {
         }
     }
 
-    /// What is there now.
-    pub fn existing(&self) -> Option<&Metadata> {
+    /// Returns the metadata of what is there now.
+    pub(crate) fn existing(&self) -> Option<&Metadata> {
         self.existing.as_ref()
     }
 
     /// Whether it is standard output, another open descriptor, a pipe or a device.
-    pub fn is_stream(&self) -> bool {
+    pub(crate) fn is_stream(&self) -> bool {
         is_stdout(self.path)
             || DESCRIPTORS.iter().any(|prefix| self.path.starts_with(prefix))
             || self.existing().is_some_and(|found| !found.is_file())
     }
 
     /// Opens a stream, or starts a file as [`StagedFile::new`] does.
-    pub fn open(&self, mode: u32, overwrite: bool) -> io::Result<Sink> {
+    pub(crate) fn open(&self, mode: u32, overwrite: bool) -> io::Result<Sink> {
         if is_stdout(self.path) {
             stdout().map(Sink::Stream)
         } else if self.is_stream() {
@@ -56,8 +56,8 @@ impl<'a> OutputTarget<'a> {
     }
 }
 
-/// An output in progress. Dropping it without [`Sink::commit`] leaves no file behind.
-pub enum Sink {
+/// The open stream or staged file behind an [`Output`](crate::Output).
+pub(crate) enum Sink {
     /// Gets each byte at once.
     Stream(File),
     /// Appears when it is committed.
@@ -65,8 +65,8 @@ pub enum Sink {
 }
 
 impl Sink {
-    /// Where to write.
-    pub fn file(&self) -> &File {
+    /// Returns the file or stream to write to.
+    pub(crate) fn file(&self) -> &File {
         match self {
             Self::Stream(stream) => stream,
             Self::File(staged) => staged.file(),
@@ -74,7 +74,7 @@ impl Sink {
     }
 
     /// Whether both lead to one stream, would become one file, or one would replace the file behind the other.
-    pub fn coincides_with(&self, other: &Self) -> bool {
+    pub(crate) fn coincides_with(&self, other: &Self) -> bool {
         if let (Self::File(own), Self::File(other)) = (self, other) {
             return own.target() == other.target();
         }
@@ -82,7 +82,7 @@ impl Sink {
     }
 
     /// Puts a file in place, durably. A stream has had its bytes already.
-    pub fn commit(self) -> io::Result<()> {
+    pub(crate) fn commit(self) -> io::Result<()> {
         match self {
             Self::Stream(_) => Ok(()),
             Self::File(staged) => staged.commit(),
@@ -90,7 +90,7 @@ impl Sink {
     }
 
     /// Commits both outputs or neither. `second` is touched last, so it should be the one that cannot be made again.
-    pub fn commit_with(self, second: Self) -> Result<(), (Which, io::Error)> {
+    pub(crate) fn commit_with(self, second: Self) -> Result<(), (Which, io::Error)> {
         match (self, second) {
             (Self::File(first), Self::File(second)) => first.commit_with(second),
             (Self::Stream(_), second) => second.commit().map_err(|cause| (Which::Second, cause)),
@@ -112,7 +112,7 @@ impl Sink {
 pub struct FileIdentity(u64, u64);
 
 impl FileIdentity {
-    /// The identity of the file that has this `metadata`.
+    /// Returns the identity of the file that has this `metadata`.
     pub fn of(metadata: &Metadata) -> Self {
         Self(metadata.dev(), metadata.ino())
     }
@@ -122,7 +122,7 @@ fn is_stdout(path: &Path) -> bool {
     path.as_os_str() == STDOUT || path == Path::new("/dev/stdout")
 }
 
-/// The descriptor itself: `io::Stdout` would keep secrets in its buffer, and hides the error `EBADF`.
+/// Opens standard output's descriptor itself. `io::Stdout` would keep secrets in its buffer, and hides `EBADF`.
 fn stdout() -> io::Result<File> {
     io::stdout().as_fd().try_clone_to_owned().map(File::from)
 }

@@ -30,7 +30,7 @@ pub struct StagedFile {
 }
 
 /// One of two files that are committed together.
-pub enum Which {
+pub(crate) enum Which {
     /// The one whose method is called.
     First,
     /// The one that is its argument.
@@ -97,7 +97,7 @@ impl StagedFile {
     }
 
     /// Renames both files or neither. An error tells which of the two failed.
-    pub fn commit_with(mut self, mut second: Self) -> Result<(), (Which, io::Error)> {
+    pub(crate) fn commit_with(mut self, mut second: Self) -> Result<(), (Which, io::Error)> {
         let in_first = |cause| (Which::First, cause);
         let in_second = |cause| (Which::Second, cause);
         // Everything slow comes first, so that a crash has only the moment between two renames to strike in.
