@@ -27,6 +27,7 @@ mod prompt;
 mod proxies;
 mod reading;
 mod registry_files;
+mod released;
 mod ring;
 mod secrets;
 mod session;

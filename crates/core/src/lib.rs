@@ -61,4 +61,7 @@ pub use rand_core;
 pub use randomness::{Entropy, Seed};
 pub use spec::{Fingerprint, Id, KeySpec, Sides, Suite};
 #[doc(inline)]
-pub use swoosh_base::{MAX_FILE_LEN, Malformed};
+pub use swoosh_base::Malformed;
+
+/// The size of the largest key file, in bytes. Anything longer is refused before it is decoded.
+pub const MAX_FILE_LEN: usize = swoosh_base::MAX_FILE_LEN;
