@@ -11,7 +11,7 @@ use swoosh_registry::log::{Action, Authority};
 
 use crate::keys::{Key, alice, bob, left};
 use crate::site::{FORGIVING, Site, files_under};
-use crate::tools::skip;
+use crate::tools::outside_key_files;
 
 /// Where the value of a key file's field starts. Its name is a short CBOR text.
 fn field(file: &[u8], name: &str) -> usize {
@@ -82,10 +82,7 @@ fn a_damaged_key_is_refused_and_spends_no_invite() {
 
 #[test]
 fn each_invalid_vector_is_refused_and_spends_no_invite() {
-    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/vectors/invalid");
-    if !directory.is_dir() {
-        return skip("the outside key files", "../shared/vectors does not exist");
-    }
+    let Some(directory) = outside_key_files("../shared/vectors/invalid") else { return };
     let paths = files_under(&directory);
     assert!(paths.contains(&directory.join("zero-x25519.pub")));
 

@@ -1,7 +1,7 @@
-//! The outside programs that some tests need.
+//! The outside programs and files that some tests need.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use crate::daemon::PKID;
@@ -19,6 +19,20 @@ pub(crate) fn have(tools: &[&str], what: &str) -> bool {
     assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{missing} is not installed");
     skip(what, &format!("{missing} is not installed"));
     false
+}
+
+/// Returns the directory of outside key files at `path` from the checkout, or `None` if their test must be skipped. Where CI
+/// has `../shared` at all, a missing directory is a failure.
+pub(crate) fn outside_key_files(path: &str) -> Option<PathBuf> {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let directory = checkout.join(path);
+    if directory.is_dir() {
+        return Some(directory);
+    }
+    let is_required = std::env::var_os("CI").is_some() && checkout.join("../shared").is_dir();
+    assert!(!is_required, "CI is set and ../shared exists, but {path} does not");
+    skip("the outside key files", &format!("{path} does not exist"));
+    None
 }
 
 /// Whether this user may run `probe`, which needs the same privilege as the test of `what`.

@@ -9,7 +9,7 @@ use std::os::unix::fs::symlink;
 use serde_json::Value;
 
 use crate::harness::{Sandbox, repository};
-use crate::tools::skip;
+use crate::tools::outside_key_files;
 
 /// One lattice's known values, and the folder of its key files.
 #[derive(Clone, Copy)]
@@ -42,13 +42,7 @@ fn stem(id: &Value) -> &str {
 /// Returns a sandbox in which `valid` and `invalid` lead to the outside key files, or `None` if the test must be
 /// skipped.
 fn outside_files(vectors: Vectors) -> Option<Sandbox> {
-    let directory = repository().join(vectors.outside);
-    if !directory.is_dir() {
-        let is_required = std::env::var_os("CI").is_some() && repository().join("../shared").is_dir();
-        assert!(!is_required, "CI is set and ../shared exists, but {} does not", vectors.outside);
-        skip("the outside key files", &format!("{} does not exist", vectors.outside));
-        return None;
-    }
+    let directory = outside_key_files(vectors.outside)?;
     let sandbox = Sandbox::empty();
     for name in ["valid", "invalid"] {
         symlink(directory.join(name), sandbox.path(name)).unwrap();
