@@ -12,6 +12,14 @@ pub fn kwaay_identity_seeds(key: &SecretKey) -> Wiped<u8> {
     KWAAY_IDENTITY.secret(&[&key.spec().header(), &key.material.seed.0], 96)
 }
 
+/// XOF256("own file key", header ‖ seed ‖ binding)\[:32\]: the share of a key that is a recipient of its own file.
+pub fn own_file_key(key: &SecretKey, binding: &[u8]) -> Wiped<u8> {
+    static OWN_FILE_KEY: Xof256 = Xof256::new("own file key");
+    swoosh_base::scrubbing_shallow_stack(|| {
+        OWN_FILE_KEY.secret(&[&key.spec().header(), &key.material.seed.0, binding], 32)
+    })
+}
+
 /// The constants on which the claims of strength rest, as the code uses them.
 #[allow(missing_docs, reason = "each is documented where it is defined")]
 pub mod parameters {

@@ -1,22 +1,12 @@
-//! The text form: one PEM block, written and read as a stream.
+//! Reading the text form: one PEM block, as a stream.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use swoosh_base::pem::{self, Fault};
 
-use crate::Error;
+use crate::error::Error;
 
-const LABEL: &str = "SWOOSH ENCRYPTED FILE";
-
-/// Encloses what `content` writes. If that fails, there is no END line.
-pub(crate) fn write(
-    output: &mut dyn Write,
-    content: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let mut writer = pem::Writer::for_public_content(LABEL, output);
-    content(&mut writer)?;
-    writer.finish().and_then(|output| output.flush()).map_err(Error::Write)
-}
+pub(crate) const LABEL: &str = "SWOOSH ENCRYPTED FILE";
 
 /// The content of the one encrypted block in a text. It ends only once all that follows it has been checked.
 pub(crate) struct Block<R> {
@@ -35,7 +25,7 @@ impl<R: Read> Block<R> {
                 Ok(Some(LABEL)) => return Ok(Self { reader, other_blocks, is_finished: false }),
                 Ok(Some(_)) => other_blocks += 1,
                 Ok(None) | Err(Fault::TooMuchAfter) => return Err(Error::NotEncrypted),
-                Err(fault) => return Err(fault.into()),
+                Err(fault) => return Err(Error::of_text(fault)),
             }
         }
     }

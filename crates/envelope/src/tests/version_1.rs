@@ -1,16 +1,17 @@
-//! The format against its definition, and against everything that can happen to a file on its way.
+//! Version 1, and the text form, which is the same in both versions.
 
-mod reference;
-
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::sync::LazyLock;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use base16ct::lower::encode_string as hex;
-use swoosh_core::{KeySpec, PublicKey, SecretKey, Seed, Sides, Suite, hazmat};
+use swoosh_base::Wiped;
+use swoosh_core::Suite;
 
+use super::{Broken, Party, Trickle, plaintext, reference};
 use crate::body::{CHUNK_LEN, TAG_LEN};
-use crate::{Envelope, Error, encrypt, encrypt_salted};
+use crate::keys::FileSecret;
+use crate::{Decryptor, Encryptor, Error, Form};
 
 const HEADER_LEN: usize = 109;
 const SEALED_LEN: usize = CHUNK_LEN + TAG_LEN;
@@ -19,61 +20,32 @@ const SALT: [u8; 32] = [3; 32];
 static ALICE: LazyLock<Party> = LazyLock::new(|| Party::new("alice", 1, Suite::SwooshX25519));
 static BOB: LazyLock<Party> = LazyLock::new(|| Party::new("bob", 2, Suite::SwooshX25519));
 
-struct Party {
-    seed: [u8; 32],
-    secret: SecretKey,
-    public: PublicKey,
+fn encrypt(sender: &Party, recipient: &Party, input: impl Read, output: impl Write, form: Form) -> Result<(), Error> {
+    let mut encryptor = Encryptor::new(&sender.secret);
+    encryptor.add_recipient(&recipient.public)?;
+    let mut writer = encryptor.start_with(&SALT, &FileSecret(Wiped::zeroed(32)), output, form)?;
+    writer.copy_from(input)?;
+    writer.finish().map(drop)
 }
 
-impl Party {
-    fn new(id: &str, seed: u8, suite: Suite) -> Self {
-        let spec = KeySpec::new(id.parse().unwrap()).with_suite(suite).with_sides(Sides::Both);
-        let secret = spec.secret_key(&Seed::from([seed; 32]));
-        Self { seed: [seed; 32], public: hazmat::dangerously_skip_proof(hazmat::passive_public_key(&secret)), secret }
-    }
+fn decrypt(recipient: &Party, sender: &Party, file: impl Read, output: impl Write) -> Result<u64, Error> {
+    Decryptor::new(file)?.decrypt(&recipient.secret, &sender.public)?.copy_to(output)
 }
 
-/// Gives a few bytes at a time, and is interrupted in between.
-struct Trickle<'a> {
-    rest: &'a [u8],
-    calls: usize,
-}
-
-impl Read for Trickle<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.calls += 1;
-        match self.calls % 8 {
-            0 => Err(io::ErrorKind::Interrupted.into()),
-            len => self.rest.by_ref().take(len as u64).read(buffer),
-        }
-    }
-}
-
-struct Broken;
-
-impl Read for Broken {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        Err(io::ErrorKind::TimedOut.into())
-    }
-}
-
-fn plaintext(len: usize) -> Vec<u8> {
-    (0..len).map(|index| (index % 251) as u8).collect()
-}
-
-fn sealed(input: impl Read, armored: bool) -> Vec<u8> {
+fn sealed(input: impl Read, form: Form) -> Vec<u8> {
     let mut file = Vec::new();
-    encrypt_salted(&ALICE.secret, &BOB.public, SALT, input, &mut file, armored).unwrap();
+    encrypt(&ALICE, &BOB, input, &mut file, form).unwrap();
     file
 }
 
 fn armored(len: usize) -> String {
-    String::from_utf8(sealed(&*plaintext(len), true)).unwrap()
+    String::from_utf8(sealed(&*plaintext(len), Form::Armored)).unwrap()
 }
 
 fn opened(file: impl Read) -> Result<Vec<u8>, Error> {
     let mut plaintext = Vec::new();
-    Envelope::open(file)?.decrypt(&BOB.secret, &ALICE.public, &mut plaintext).map(|_| plaintext)
+    decrypt(&BOB, &ALICE, file, &mut plaintext)?;
+    Ok(plaintext)
 }
 
 #[track_caller]
@@ -96,14 +68,15 @@ fn the_manuals_vectors_hold() {
     ];
     let key = reference::file_key(&ALICE, &BOB, &reference::header(&ALICE, &BOB, SALT));
     let keys = [ALICE.public.fingerprint().to_string(), BOB.public.fingerprint().to_string(), hex(&key)];
-    let digests = DIGESTS.map(|(len, _)| hex(digest(&SHA256, &sealed(&*plaintext(len), false)).as_ref()));
+    let digests = DIGESTS.map(|(len, _)| hex(digest(&SHA256, &sealed(&*plaintext(len), Form::Binary)).as_ref()));
     assert_eq!([&keys[..], &digests].concat(), [&KEYS[..], &DIGESTS.map(|(_, digest)| digest)].concat());
 }
 
 #[test]
 fn every_size_around_a_chunks_edge_follows_the_definition() {
     for len in [0, 1, 2, 3].into_iter().chain([CHUNK_LEN, 2 * CHUNK_LEN].into_iter().flat_map(|n| n - 1..=n + 1)) {
-        let (plaintext, file) = (plaintext(len), sealed(&*plaintext(len), false));
+        let plaintext = plaintext(len);
+        let file = sealed(&*plaintext, Form::Binary);
         assert!(file == reference::encrypt(&ALICE, &BOB, SALT, &reference::chunks(&plaintext)), "{len}");
         assert_eq!(file.len(), HEADER_LEN + len + TAG_LEN * len.div_ceil(CHUNK_LEN).max(1));
         assert!(opened(&*file).unwrap() == plaintext, "{len}");
@@ -115,10 +88,11 @@ fn every_size_around_a_chunks_edge_follows_the_definition() {
 #[test]
 fn either_direction_of_either_suite_follows_the_definition() {
     for suite in [Suite::Swoosh, Suite::SwooshX25519] {
-        let (alice, bob) = (Party::new("alice", 1, suite), Party::new("bob", 2, suite));
+        let alice = Party::new("alice", 1, suite);
+        let bob = Party::new("bob", 2, suite);
         for (sender, recipient) in [(&alice, &bob), (&bob, &alice)] {
             let mut file = Vec::new();
-            encrypt_salted(&sender.secret, &recipient.public, SALT, &b"hello"[..], &mut file, false).unwrap();
+            encrypt(sender, recipient, &b"hello"[..], &mut file, Form::Binary).unwrap();
             assert_eq!(file, reference::encrypt(sender, recipient, SALT, &[b"hello"]));
         }
     }
@@ -127,9 +101,11 @@ fn either_direction_of_either_suite_follows_the_definition() {
 #[test]
 fn each_file_has_a_fresh_key() {
     let [first, second] = [(); 2].map(|()| {
-        let mut file = Vec::new();
-        encrypt(&ALICE.secret, &BOB.public, &[0; 32][..], &mut file, false).unwrap();
-        file.split_off(HEADER_LEN)
+        let mut encryptor = Encryptor::new(&ALICE.secret);
+        encryptor.add_recipient(&BOB.public).unwrap();
+        let mut writer = encryptor.start(Vec::new(), Form::Binary).unwrap();
+        writer.write_all(&[0; 32]).unwrap();
+        writer.finish().unwrap().split_off(HEADER_LEN)
     });
     assert_ne!(first[..32], second[..32]);
 }
@@ -137,9 +113,9 @@ fn each_file_has_a_fresh_key() {
 #[test]
 fn short_and_interrupted_reads_change_nothing() {
     let plaintext = plaintext(CHUNK_LEN + 5);
-    for armored in [false, true] {
-        let file = sealed(Trickle { rest: &plaintext, calls: 0 }, armored);
-        assert!(file == sealed(&*plaintext, armored));
+    for form in [Form::Binary, Form::Armored] {
+        let file = sealed(Trickle { rest: &plaintext, calls: 0 }, form);
+        assert!(file == sealed(&*plaintext, form));
         for calls in 0..8 {
             assert!(opened(Trickle { rest: &file, calls }).unwrap() == plaintext);
         }
@@ -149,17 +125,17 @@ fn short_and_interrupted_reads_change_nothing() {
 #[test]
 fn a_failed_read_or_write_is_not_taken_for_an_end_or_a_forgery() {
     let plaintext = plaintext(CHUNK_LEN + 5);
-    for armored in [false, true] {
+    for form in [Form::Binary, Form::Armored] {
         let mut partial = Vec::new();
-        let outcome = encrypt(&ALICE.secret, &BOB.public, plaintext.chain(Broken), &mut partial, armored);
+        let outcome = encrypt(&ALICE, &BOB, plaintext.chain(Broken), &mut partial, form);
         assert!(matches!(outcome, Err(Error::Read(_))));
         assert!(matches!(refusal(partial), Error::Forged(0) | Error::CutShort));
 
-        let file = sealed(&*plaintext, armored);
+        let file = sealed(&*plaintext, form);
         for len in [0, 20, 200, file.len()] {
             assert!(matches!(opened(file[..len].chain(Broken)), Err(Error::Read(_))), "{len}");
             let mut full = vec![0; len.min(file.len() - 1)];
-            let outcome = encrypt(&ALICE.secret, &BOB.public, &*plaintext, &mut *full, armored);
+            let outcome = encrypt(&ALICE, &BOB, &*plaintext, &mut *full, form);
             assert!(matches!(outcome, Err(Error::Write(_))), "{len}");
         }
     }
@@ -204,8 +180,8 @@ fn damaged_armor_is_refused() {
         altered[index] = if altered[index] == b'B' { b'C' } else { b'B' };
         assert!(!matches!(refusal(altered), Error::Read(_)), "{index}");
     }
-    assert!(matches!(refusal(text.replace("\n-----END", "\n!!!!\n-----END")), Error::OutOfPlace(_)));
-    assert!(matches!(refusal(text.replace("\n-----END", "\nAAAA\n-----END")), Error::OutOfPlace(_)));
+    assert!(matches!(refusal(text.replace("\n-----END", "\n!!!!\n-----END")), Error::OutOfPlace { .. }));
+    assert!(matches!(refusal(text.replace("\n-----END", "\nAAAA\n-----END")), Error::OutOfPlace { .. }));
     assert!(matches!(refusal(text.replace("END SWOOSH", "END OTHER")), Error::Armor));
     assert!(matches!(refusal(format!("{text}x")), Error::TextAfterEnd { line: 7 }));
     for extended in [text.repeat(2), format!("Two files:\n{text}{text}")] {
@@ -219,7 +195,7 @@ fn damaged_armor_is_refused() {
 
 #[test]
 fn a_file_cut_anywhere_is_refused() {
-    let file = sealed(&*plaintext(2 * CHUNK_LEN + 20), false);
+    let file = sealed(&*plaintext(2 * CHUNK_LEN + 20), Form::Binary);
     assert!(matches!(refusal([]), Error::Empty));
     for len in 1..HEADER_LEN {
         assert!(matches!(refusal(&file[..len]), Error::CutShort), "{len}");
@@ -232,7 +208,7 @@ fn a_file_cut_anywhere_is_refused() {
 
 #[test]
 fn every_altered_byte_is_refused() {
-    let file = sealed(&*plaintext(20), false);
+    let file = sealed(&*plaintext(20), Form::Binary);
     for index in 0..file.len() {
         let mut altered = file.clone();
         altered[index] ^= 1 << (index % 8);
@@ -250,7 +226,7 @@ fn every_altered_byte_is_refused() {
 #[test]
 fn chunks_cannot_be_moved_dropped_or_added_and_only_authentic_ones_are_written() {
     let plaintext = plaintext(3 * CHUNK_LEN);
-    let file = sealed(&*plaintext, false);
+    let file = sealed(&*plaintext, Form::Binary);
     let (header, body) = file.split_at(HEADER_LEN);
     let [a, b, c] = body.chunks(SEALED_LEN).collect::<Vec<_>>()[..] else { unreachable!() };
     let other = reference::encrypt(&ALICE, &BOB, [4; 32], &reference::chunks(&plaintext));
@@ -266,8 +242,9 @@ fn chunks_cannot_be_moved_dropped_or_added_and_only_authentic_ones_are_written()
         (&[a, b, c, &file], 2),
     ];
     for (chunks, first_bad) in cases {
-        let (file, mut output) = ([header, &chunks.concat()].concat(), Vec::new());
-        let outcome = Envelope::open(&*file).unwrap().decrypt(&BOB.secret, &ALICE.public, &mut output);
+        let file = [header, &chunks.concat()].concat();
+        let mut output = Vec::new();
+        let outcome = decrypt(&BOB, &ALICE, &*file, &mut output);
         assert!(matches!(outcome, Err(Error::Forged(position)) if position == first_bad), "{outcome:?}");
         assert!(output == plaintext[..first_bad as usize * CHUNK_LEN]);
     }
@@ -277,8 +254,8 @@ fn chunks_cannot_be_moved_dropped_or_added_and_only_authentic_ones_are_written()
 
 #[test]
 fn a_file_cannot_be_reflected_or_credited_to_another_sender() {
-    let mut file = sealed(&b"pay 100"[..], false);
-    let at_alice = |file: &[u8]| Envelope::open(file).unwrap().decrypt(&ALICE.secret, &BOB.public, io::sink());
+    let mut file = sealed(&b"pay 100"[..], Form::Binary);
+    let at_alice = |file: &[u8]| decrypt(&ALICE, &BOB, file, io::sink());
     assert!(matches!(at_alice(&file), Err(Error::OtherRecipient(_))));
     file[13..77].rotate_left(32);
     assert!(matches!(at_alice(&file), Err(Error::Forged(0))));
@@ -287,4 +264,11 @@ fn a_file_cannot_be_reflected_or_credited_to_another_sender() {
     assert!(matches!(refusal(&file), Error::OtherSender(_)));
     file[13..45].copy_from_slice(ALICE.public.fingerprint().as_bytes());
     assert!(matches!(refusal(&file), Error::Forged(0)));
+}
+
+#[test]
+fn a_file_cannot_pose_as_the_readers_own() {
+    let mut file = sealed(&b"pay 100"[..], Form::Binary);
+    file.copy_within(45..77, 13);
+    assert!(matches!(Decryptor::new(&*file).unwrap().decrypt_own(&BOB.secret), Err(Error::ForgedHeader)));
 }
