@@ -74,7 +74,9 @@ impl Genuine {
 
         let end = bytes.len();
         let unchecked = match kind {
-            Kind::ToBoth if sender.fingerprint() < parties.recipient.0.fingerprint() => end - 2 * TAG_LEN..end - TAG_LEN,
+            Kind::ToBoth if sender.fingerprint() < parties.recipient.0.fingerprint() => {
+                end - 2 * TAG_LEN..end - TAG_LEN
+            }
             Kind::ToBoth => end - TAG_LEN..end,
             _ => end..end,
         };

@@ -77,7 +77,7 @@ fn a_damaged_file_exits_3_and_leaves_nothing() {
     let mut newer = file.clone();
     *altered.last_mut().unwrap() ^= 1;
     reordered[HEADER_LEN..][..2 * SEALED_LEN].rotate_left(SEALED_LEN);
-    newer[12] = 2;
+    newer[12] = 3;
     let cases: [(&[u8], _); _] = [
         (b"", "is empty"),
         (&file[..50], "cut short"),

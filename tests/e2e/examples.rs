@@ -24,6 +24,30 @@ fn the_backup_is_restored() {
 }
 
 #[test]
+fn the_nightly_backup_is_restored_without_the_server_and_the_registry() {
+    let expected = "Alice reads: the orders of monday
+The server cannot read its own backups.
+The recovery key has restored the backup.
+";
+    let text = run_and_clean_up("examples/nightly-backup.sh").text();
+    assert!(text.ends_with(expected), "{text}");
+}
+
+#[test]
+fn the_teams_secrets_follow_its_members() {
+    if have(&["git"], "the example of secrets in git") {
+        let text = run_and_clean_up("examples/team-secrets.sh").text();
+        let expected = [
+            "Readers: alice bob carol dave erin",
+            "Carol sees: +API_TOKEN=abc",
+            "Readers: alice bob carol dave erin frank",
+            "Readers: alice bob carol dave frank",
+        ];
+        assert_eq!(text.lines().filter(|line| line.starts_with(char::is_uppercase)).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
 fn openssl_uses_the_derived_key() {
     if have(&["openssl"], "the openssl example") {
         assert_eq!(run_and_clean_up("examples/openssl.sh").text(), "Meet at noon.\n");

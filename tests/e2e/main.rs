@@ -26,6 +26,7 @@ mod passwd;
 mod prompt;
 mod proxies;
 mod reading;
+mod recipients;
 mod registry_files;
 mod released;
 mod ring;

@@ -16,7 +16,7 @@ use crate::registry::LookupOptions;
 use crate::{input, parallel};
 
 /// One peer, as the command line names it.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Peer {
     /// `--peer FILE`
     File(PathBuf),
@@ -44,6 +44,11 @@ pub(crate) struct PeerOutcome<T> {
 }
 
 impl Peers {
+    /// Returns the values of `--peer` and `--peer-id`, in the order of the command line.
+    pub(crate) fn named(&self) -> &[Peer] {
+        &self.named
+    }
+
     /// Whether exactly one peer is named.
     pub(crate) fn is_single(&self) -> bool {
         self.named.len() == 1
@@ -91,7 +96,7 @@ impl Peers {
 
     /// Gets the verified key of the [`only`](Self::only) peer.
     pub(crate) fn only_key(&self, own: &SecretKey) -> Result<PublicKey> {
-        self.with_directory(own, |directory| self.verified_key(self.only(), directory).result)
+        self.with_directory(own, |directory| self.only().verified_key(self.fingerprint, directory).result)
     }
 
     /// Gets each peer's verified key and runs `work` on it, on all cores.
@@ -113,7 +118,7 @@ impl Peers {
             // Members' keys are verified once and then remembered, so only files count.
             parallel::prepare_for_proofs(own.spec().suite(), self.files().count());
             Ok(parallel::map_keys(&peers, |peer| {
-                let PeerOutcome { peer, claimed_id, result: key } = self.verified_key(peer, directory);
+                let PeerOutcome { peer, claimed_id, result: key } = peer.verified_key(self.fingerprint, directory);
                 let result = key.and_then(|key| work(&peer, &key));
                 PeerOutcome { peer, claimed_id, result }
             }))
@@ -131,40 +136,12 @@ impl Peers {
         if !self.needs_registry() {
             return work(None);
         }
-        let client = self.lookup.registry.client()?;
-        let directory = self.lookup.directory(&client)?;
-        directory.check_own(own.id(), own.fingerprint())?;
-        work(Some(&directory))
+        self.lookup.with_directory_for(own, |directory| work(Some(directory)))
     }
 
     /// Verifies the proof of a key that was read from `path`, and checks it against `--fingerprint`.
     pub(crate) fn verify_key_from_file(&self, key: UnprovenKey, path: &Path) -> Result<PublicKey> {
-        let name = input_name(path);
-        let key = key.verify().map_err(|cause| Error::key(&name, cause))?;
-        let found = key.fingerprint();
-        match self.fingerprint {
-            Some(expected) if expected != found => {
-                Err(Error::refused(format!("{name}: the key's fingerprint is {found}, not {expected}"))
-                    .with_hint("do not use this key until its owner has confirmed the fingerprint"))
-            }
-            _ => Ok(key),
-        }
-    }
-
-    /// Reads a peer's key and verifies its proof, or looks it up in the `directory`.
-    fn verified_key(&self, peer: &Peer, directory: Option<&Directory<'_>>) -> PeerOutcome<PublicKey> {
-        let outcome = |claimed_id, result| PeerOutcome { peer: peer.clone(), claimed_id, result };
-        match peer {
-            Peer::File(path) => match input::read_unproven_key(path) {
-                Ok(key) => outcome(Some(key.id().clone()), self.verify_key_from_file(key, path)),
-                Err(error) => outcome(None, Err(error)),
-            },
-            Peer::Member(id) => {
-                let directory = directory.expect("a run with members has a directory");
-                let key = directory.peer(id, self.fingerprint).map_err(|cause| Error::lookup(id, cause));
-                outcome(Some(id.clone()), key)
-            }
-        }
+        verify_key_from_file(key, path, self.fingerprint)
     }
 }
 
@@ -175,5 +152,43 @@ impl Peer {
             Self::File(path) => input_name(path),
             Self::Member(id) => format!("the key of {id}"),
         }
+    }
+
+    /// Reads the peer's key and verifies its proof, or looks it up in the `directory`. With a `pin`, no other key will do.
+    pub(crate) fn verified_key(
+        &self,
+        pin: Option<Fingerprint>,
+        directory: Option<&Directory<'_>>,
+    ) -> PeerOutcome<PublicKey> {
+        let outcome = |claimed_id, result| PeerOutcome { peer: self.clone(), claimed_id, result };
+        match self {
+            Self::File(path) => match input::read_unproven_key(path) {
+                Ok(key) => outcome(Some(key.id().clone()), verify_key_from_file(key, path, pin)),
+                Err(error) => outcome(None, Err(error)),
+            },
+            Self::Member(id) => {
+                let directory = directory.expect("a run with members has a directory");
+                let key = directory.peer(id, pin).map_err(|cause| Error::lookup(id, cause));
+                outcome(Some(id.clone()), key)
+            }
+        }
+    }
+}
+
+fn verify_key_from_file(key: UnprovenKey, path: &Path, pin: Option<Fingerprint>) -> Result<PublicKey> {
+    let name = input_name(path);
+    let key = key.verify().map_err(|cause| Error::key(&name, cause))?;
+    check_pin(&name, key.fingerprint(), pin)?;
+    Ok(key)
+}
+
+/// Refuses the key that messages call `name`, unless its fingerprint is the one that the user gave, if any.
+pub(crate) fn check_pin(name: &str, found: Fingerprint, pin: Option<Fingerprint>) -> Result<()> {
+    match pin {
+        Some(expected) if expected != found => {
+            Err(Error::refused(format!("{name}: the key's fingerprint is {found}, not {expected}"))
+                .with_hint("do not use this key until its owner has confirmed the fingerprint"))
+        }
+        _ => Ok(()),
     }
 }

@@ -1,10 +1,11 @@
 //! The options of every command that talks to a registry, and the client that they lead to.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use swoosh_core::Suite;
+use swoosh_core::{Fingerprint, Id, SecretKey, Suite};
 use swoosh_os::{duration, quote_path, variable};
 use swoosh_registry::{Client, Directory, Error as RegistryError, Registry};
 
@@ -26,10 +27,33 @@ pub(crate) struct RegistryOptions {
 }
 
 impl RegistryOptions {
+    /// Returns the options of a command that only glances at the local copy, and should not wait long for its lock.
+    pub(crate) fn for_local_copy(registry: Option<PathBuf>) -> Self {
+        Self { registry, timeout: Duration::from_secs(2) }
+    }
+
+    /// Returns the id of each of `keys` that the local copy of the log has. It sends nothing, and makes no state. Somebody
+    /// who uses no registry gets no ids, and no error.
+    pub(crate) fn local_owners(&self, keys: &[Fingerprint]) -> Result<BTreeMap<Fingerprint, Id>> {
+        let has_registry = self.named().is_some() || saved_registry_file().is_some_and(|saved| saved.exists());
+        let Some(state) = state_directory().filter(|state| has_registry && state.exists()) else {
+            return Ok(BTreeMap::new());
+        };
+        let registry = self.read_file()?;
+        let client = match Client::open_with_timeout(registry.clone(), &state, self.timeout) {
+            Err(RegistryError::Unwritable(_)) => Client::ephemeral_with_timeout(registry, Some(&state), self.timeout),
+            opened => opened,
+        };
+        Ok(client?.owners(keys)?)
+    }
+
+    fn named(&self) -> Option<PathBuf> {
+        self.registry.clone().or_else(|| variable(REGISTRY_VARIABLE).map(PathBuf::from))
+    }
+
     /// Returns the path of the registry's file, which is one of the command's inputs.
     pub(crate) fn path(&self) -> Result<PathBuf> {
-        let named = self.registry.clone().or_else(|| variable(REGISTRY_VARIABLE).map(PathBuf::from));
-        let Some(path) = named else {
+        let Some(path) = self.named() else {
             return saved_registry_file().filter(|saved| saved.exists()).ok_or_else(|| {
                 Error::usage("no registry is named, and none has been saved")
                     .with_hint("give --registry FILE, set SWOOSH_REGISTRY, or join one with `swoosh register --invite`")
@@ -101,6 +125,18 @@ impl LookupOptions {
             warn(&format!("{cause}; using a copy {age} old, which shows no later revocation"));
         }
         Ok(directory)
+    }
+
+    /// Runs `work` with an up-to-date directory, which must agree that `own` is still its owner's key.
+    pub(crate) fn with_directory_for<T>(
+        &self,
+        own: &SecretKey,
+        work: impl FnOnce(&Directory<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let client = self.registry.client()?;
+        let directory = self.directory(&client)?;
+        directory.check_own(own.id(), own.fingerprint())?;
+        work(&directory)
     }
 }
 

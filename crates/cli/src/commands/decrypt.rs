@@ -1,33 +1,38 @@
-//! `swoosh decrypt`: a file or a stream from one peer.
+//! `swoosh decrypt`: a file or a stream, from a sender whom the user accepts.
 
+mod accept;
 mod sender;
 mod terminal_guard;
 
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use swoosh_envelope::{Envelope, Error as EnvelopeError};
-use swoosh_os::input_name;
+use swoosh_core::SecretKey;
+use swoosh_envelope::{Decryptor, Error as EnvelopeError, Header, Reader};
+use swoosh_os::{Output, input_name, output_name};
 
-use self::sender::SenderOptions;
+use self::accept::AcceptOptions;
+use self::sender::Sender;
 use self::terminal_guard::TerminalGuard;
-use super::transfer::TransferOptions;
-use crate::diagnostics::warn;
+use super::transfer::{ProgressReader, TransferOptions};
+use crate::diagnostics::{note, warn};
 use crate::environment::KEY_FILE_VARIABLE;
 use crate::error::{Error, Result, TwoKeys};
 use crate::input::{self, Inputs, LockedKey};
-use crate::output::{self, Access, Content};
+use crate::output::{self, Access, Content, Policy, Replace};
 use crate::passphrase::PassphraseOption;
 
 const EXAMPLES: &str = "\
 Examples:
   swoosh decrypt --key bob.key --peer alice.pub -o notes.txt notes.swoosh
-  swoosh decrypt --key bob.key --key bob-old.key --peer-id alice message.pem
-  ssh vault 'cat shop.swoosh' | swoosh decrypt --key vault.key --peer db.pub -o shop.sql
+  swoosh decrypt --key bob.key --key bob-old.key --peer-id alice --peer-id carol message.pem
+  swoosh decrypt --key bob.key --any-member --status-file sender.json -o secrets.env secrets.swoosh
+  swoosh decrypt --key recovery.key --fingerprint \"$(cat db.fingerprint)\" -o shop.sql shop.swoosh
 
-If it fails, -o FILE gets nothing, but standard output may have had the start of the plaintext.";
+A file from your own key needs no option that names a sender. If it fails, -o FILE gets nothing, but standard output may have
+had the start of the plaintext.";
 
-/// Decrypt a file or a stream, and check that it is from the peer that you name
+/// Decrypt a file or a stream, and check that it is from a sender whom you accept
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Decrypt {
@@ -40,7 +45,11 @@ pub(crate) struct Decrypt {
     passphrase: PassphraseOption,
 
     #[command(flatten)]
-    sender: SenderOptions,
+    accept: AcceptOptions,
+
+    /// Write who the sender was to this file, as one line of JSON, if all goes well
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    status_file: Option<PathBuf>,
 
     #[command(flatten)]
     transfer: TransferOptions,
@@ -51,44 +60,93 @@ impl Decrypt {
         let inputs = self.declare_inputs()?;
         // Whether it is text is known only once it is decrypted, so `TerminalGuard` guards a terminal.
         let (ciphertext, output) = self.transfer.open(Access::Secret, Content::Text, &inputs)?;
+        let status_file = self.open_status_file(&output, &inputs)?;
         let own_keys = self.read_own_keys()?;
 
         let file = self.transfer.input.as_path();
-        let envelope = Envelope::open(ciphertext).map_err(|cause| Error::envelope(file, cause))?;
-        let header = *envelope.header();
-        let Some((key_path, key)) = own_keys.into_iter().find(|(_, key)| key.fingerprint() == header.recipient) else {
-            return Err(Error::envelope(file, EnvelopeError::OtherRecipient(header.recipient)));
-        };
-        let sender = self.sender.key(header.sender, file)?;
+        let decryptor = Decryptor::new(ciphertext).map_err(|cause| Error::envelope(file, cause))?;
+        let header = decryptor.header();
+        let (key_path, key) = choose_key(own_keys, header).map_err(|cause| Error::envelope(file, cause))?;
+        let sender = self.accept.find_sender(header, key.fingerprint(), file)?;
         let secret = self.passphrase.unlock(key_path, key)?;
 
+        let reader = self.open(decryptor, &secret, key_path, &sender)?;
+        self.write_plaintext(reader, &output)?;
+        let status = sender.status(&secret);
+        match status_file {
+            Some(mut status_file) => {
+                status_file.write_json(&status)?;
+                status_file.commit_with(output)?;
+            }
+            None => output.commit()?,
+        }
+        if !self.accept.names_one_peer() {
+            note(&format!("{} is {status}", input_name(file)));
+        }
+        Ok(())
+    }
+
+    fn open(
+        &self,
+        decryptor: Decryptor<ProgressReader>,
+        secret: &SecretKey,
+        key_path: &Path,
+        sender: &Sender,
+    ) -> Result<Reader<ProgressReader>> {
+        let file = &self.transfer.input;
+        let Some(sender_key) = sender.key() else {
+            return decryptor.decrypt_own(secret).map_err(|cause| Error::envelope(file, cause));
+        };
+        decryptor.decrypt(secret, sender_key).map_err(|cause| match cause {
+            EnvelopeError::Key(cause) => {
+                let own_name = input_name(key_path);
+                let peer_name = format!("the key of {}", sender_key.id());
+                Error::two_keys(TwoKeys { own_name, own: secret.spec(), peer_name, peer: sender_key.spec() }, cause)
+            }
+            _ => Error::envelope(file, cause),
+        })
+    }
+
+    fn write_plaintext(&self, mut reader: Reader<ProgressReader>, output: &Output) -> Result<()> {
         let outcome = if output.is_terminal() {
             let mut guard = TerminalGuard::new(output.file());
-            let outcome = envelope.decrypt(&secret, &sender, &mut guard);
+            let outcome = reader.copy_to(&mut guard);
             if guard.has_met_binary(outcome.is_ok()) {
                 return Err(output::binary_to_terminal("a pipe"));
             }
             outcome
         } else {
-            envelope.decrypt(&secret, &sender, output.file())
+            reader.copy_to(output.file())
         };
-        let keys = TwoKeys {
-            own_name: input_name(key_path),
-            own: secret.spec(),
-            peer_name: format!("the key of {}", sender.id()),
-            peer: sender.spec(),
-        };
-        let other_blocks = outcome.map_err(|cause| self.transfer.error(cause, &output, keys))?;
+        outcome.map_err(|cause| self.transfer.error(cause, output))?;
+
+        let other_blocks = reader.other_blocks();
+        // This erases the progress bar, which would draw over the warning.
+        drop(reader);
         if other_blocks > 0 {
-            warn(&format!("{}: passed over {other_blocks} PEM block(s) beside the encrypted one", input_name(file)));
+            let name = input_name(&self.transfer.input);
+            warn(&format!("{name}: passed over {other_blocks} PEM block(s) beside the encrypted one"));
         }
-        Ok(output.commit()?)
+        Ok(())
+    }
+
+    fn open_status_file(&self, plaintext: &Output, inputs: &Inputs) -> Result<Option<Output>> {
+        let Some(path) = &self.status_file else { return Ok(None) };
+        let replace = Replace::AllButKeys.unless_forced(self.transfer.output.force);
+        let status_file =
+            output::open(path, Policy { access: Access::Public, content: Content::Text, replace }, inputs)?;
+        // Otherwise the sender could put a false status in the plaintext.
+        if status_file.coincides_with(plaintext) {
+            return Err(Error::usage(format!("{} would get both the plaintext and the status", output_name(path)))
+                .with_hint("name another file with -o or with --status-file"));
+        }
+        Ok(Some(status_file))
     }
 
     fn declare_inputs(&self) -> Result<Inputs> {
         let mut paths = self.keys.clone();
         paths.extend(self.passphrase.path().map(Path::to_owned));
-        paths.extend(self.sender.inputs()?);
+        paths.extend(self.accept.inputs()?);
         paths.push(self.transfer.input.clone());
         Inputs::declare(paths)
     }
@@ -101,4 +159,14 @@ impl Decrypt {
         }
         Ok(keys)
     }
+}
+
+/// Picks one of the user's keys that the file is for. The sender's own comes first, as it needs no other key.
+fn choose_key<'a>(keys: Vec<(&'a Path, LockedKey)>, header: &Header) -> Result<(&'a Path, LockedKey), EnvelopeError> {
+    let recipients = header.recipients();
+    let fitting = keys.into_iter().filter(|(_, key)| recipients.contains(&key.fingerprint()));
+    fitting.min_by_key(|(_, key)| key.fingerprint() != header.sender()).ok_or(match recipients {
+        [only] => EnvelopeError::OtherRecipient(*only),
+        several => EnvelopeError::OtherRecipients(several.len()),
+    })
 }

@@ -1,17 +1,19 @@
 //! `swoosh inspect`: what a file is, and its public fields.
 
 mod description;
+mod encrypted;
 
 use std::path::{Path, PathBuf};
 
 use swoosh_core::{KeyFile, Malformed};
-use swoosh_envelope::Envelope;
+use swoosh_envelope::Decryptor;
 use swoosh_kem::{KemFile, Kind};
 use swoosh_kwaay::{Hello, Offer};
 use swoosh_os::input_name;
 use swoosh_registry::{Invite, Registry, Revocation};
 
 use self::description::{Description, Fields, KeyFields, RegistryFields};
+use self::encrypted::EncryptedFields;
 use crate::error::{Error, Expected, Result};
 use crate::file_kind::FileKind;
 use crate::input::{self, Inputs};
@@ -21,7 +23,7 @@ const EXAMPLES: &str = "\
 Examples:
   swoosh inspect bob.pub                                 whose key is this?
   swoosh inspect alice.key --json | jq -r .fingerprint   your own fingerprint
-  swoosh inspect notes.swoosh                            which two keys is this file between?";
+  swoosh inspect notes.swoosh                            who wrote this file, and who can read it?";
 
 /// Describe any file that swoosh or swoosh-pkid wrote, without showing a secret or checking a proof
 #[derive(clap::Args)]
@@ -33,6 +35,11 @@ pub(crate) struct Inspect {
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
+
+    /// The registry whose local log names the keys of an encrypted file. No request is sent
+    /// [default: $SWOOSH_REGISTRY, then the one that `register` saved]
+    #[arg(long, value_name = "FILE")]
+    registry: Option<PathBuf>,
 }
 
 impl Inspect {
@@ -40,7 +47,10 @@ impl Inspect {
         let inputs = Inputs::declare([&self.file])?;
         let mut stdout = output::stdout(&inputs)?;
         let start = input::read_file(&self.file)?;
-        let description = describe(&self.file, &start)?;
+        let mut description = describe(&self.file, &start)?;
+        if let Fields::Encrypted(fields) = &mut description.fields {
+            fields.add_ids(self.registry);
+        }
         if self.json {
             stdout.write_json(&description)?;
         } else {
@@ -99,8 +109,7 @@ fn describe_key(file: &[u8]) -> Result<Description, swoosh_core::Error> {
 }
 
 fn describe_encrypted(start: &[u8]) -> Result<Description, swoosh_envelope::Error> {
-    let header = *Envelope::open(start)?.header();
-    let fields = Fields::Encrypted { sender: header.sender, recipient: header.recipient };
+    let fields = Fields::Encrypted(EncryptedFields::new(Decryptor::new(start)?.header()));
     Ok(Description { kind: FileKind::Encrypted, fields })
 }
 

@@ -11,7 +11,7 @@ use swoosh_envelope::Error as EnvelopeError;
 use swoosh_os::{Output, STDIN, enlarge_pipe, open_input};
 
 use super::OutputOptions;
-use crate::error::{Error, Result, TwoKeys};
+use crate::error::{Error, Result};
 use crate::input::Inputs;
 use crate::output::{Access, Content};
 
@@ -19,7 +19,7 @@ use crate::output::{Access, Content};
 #[derive(Args)]
 pub(super) struct TransferOptions {
     #[command(flatten)]
-    output: OutputOptions,
+    pub(super) output: OutputOptions,
 
     /// What to read; - is standard input
     #[arg(value_name = "INPUT", default_value = STDIN, value_hint = ValueHint::FilePath)]
@@ -37,11 +37,10 @@ impl TransferOptions {
         Ok((input, output))
     }
 
-    /// Translates the failure of a transfer, and names the input, the output or the two keys as the one at fault.
-    pub(super) fn error(&self, cause: EnvelopeError, output: &Output, keys: TwoKeys<'_>) -> Error {
+    /// Translates the failure of a transfer, and names the input or the output as the one at fault.
+    pub(super) fn error(&self, cause: EnvelopeError, output: &Output) -> Error {
         match cause {
             EnvelopeError::Write(cause) => output.error(cause).into(),
-            EnvelopeError::Key(cause) => Error::two_keys(keys, cause),
             _ => Error::envelope(&self.input, cause),
         }
     }
@@ -58,8 +57,9 @@ pub(super) struct ProgressReader {
 impl ProgressReader {
     /// How long a transfer runs before the bar is shown.
     const QUIET_TIME: Duration = Duration::from_millis(500);
-    /// How much is read before the bar is shown. Reading the header alone must not draw over a warning or a prompt.
-    const QUIET_LEN: u64 = 256 << 10;
+    /// How much is read before the bar is shown. Reading the header alone must not draw over a warning or a prompt, and
+    /// one with two keys takes up to 1.5 MB as text.
+    const QUIET_LEN: u64 = 2 << 20;
 
     fn new(file: File, output: &Output) -> io::Result<Self> {
         let metadata = file.metadata()?;

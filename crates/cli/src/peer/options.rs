@@ -39,6 +39,9 @@ pub(crate) enum PeerCount {
     One,
     /// Any number of both, each with one value. A longer list would swallow the command's positional arguments.
     Repeated,
+    /// As [`Repeated`](Self::Repeated), or none, since the command has further ways to name peers. The one with this
+    /// argument id may name members of a registry.
+    RepeatedOrNone { other_members: &'static str },
     /// Any number of both, each with a list of values, or else `--all`.
     ListsOrAll,
 }
@@ -76,6 +79,7 @@ impl<C: PeerSyntax> Args for PeerOptions<C> {
         let command = match C::COUNT {
             PeerCount::One => take_one(command, peer, peer_id),
             PeerCount::Repeated => take_repeated(command, peer, peer_id),
+            PeerCount::RepeatedOrNone { other_members } => take_repeated_or_none(command, peer, peer_id, other_members),
             PeerCount::ListsOrAll => take_lists_or_all(command, peer, peer_id),
         };
         LookupOptions::augment_args(command.arg(fingerprint))
@@ -99,6 +103,14 @@ fn take_repeated(command: Command, peer: Arg, peer_id: Arg) -> Command {
         .arg(peer_id.action(ArgAction::Append))
         .group(ArgGroup::new("source").args([PEER, PEER_ID]).multiple(true).required(true))
         .group(ArgGroup::new("lookup").args(LOOKUP).multiple(true).requires(PEER_ID))
+}
+
+fn take_repeated_or_none(command: Command, peer: Arg, peer_id: Arg, other_members: &'static str) -> Command {
+    command
+        .arg(peer.action(ArgAction::Append))
+        .arg(peer_id.action(ArgAction::Append))
+        .group(ArgGroup::new("members").args([PEER_ID, other_members]).multiple(true))
+        .group(ArgGroup::new("lookup").args(LOOKUP).multiple(true).requires("members"))
 }
 
 fn take_lists_or_all(command: Command, peer: Arg, peer_id: Arg) -> Command {

@@ -13,6 +13,7 @@ mod tests;
 mod transport;
 mod update;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
@@ -116,6 +117,14 @@ impl Client {
         };
         self.state.read(|copy| copy.check_format())?;
         Ok(Directory::new(self, outage))
+    }
+
+    /// Finds the id of each of `keys` that the local copy of the log has, be the key current, retired or revoked.
+    ///
+    /// It sends nothing, so call [`directory`](Self::directory) first for an up-to-date answer. It may read the whole log.
+    pub fn owners(&self, keys: &[Fingerprint]) -> Result<BTreeMap<Fingerprint, Id>, Error> {
+        self.state.set_timeout(self.transport.timeout)?;
+        self.state.read(|copy| copy.owners(&keys.iter().copied().collect()))
     }
 
     /// Asks which suites the registry takes, and which its members have. A daemon that is too old to say gives `None`.

@@ -1,89 +1,70 @@
-//! Finding the key that a file names as its sender, among the keys of the peer that the user names.
+//! The sender of a file once it has been accepted, and what the user is told about it.
 
-use std::path::{Path, PathBuf};
+use std::fmt;
 
-use clap::Args;
-use swoosh_core::{Fingerprint, Id, PublicKey};
-use swoosh_os::{ExitStatus, input_name};
+use serde::Serialize;
+use swoosh_core::{Fingerprint, Id, PublicKey, SecretKey};
 use swoosh_registry::log::KeyState;
 
-use crate::diagnostics::warn;
-use crate::error::{Error, Result};
-use crate::input;
-use crate::peer::{Peer, PeerCount, PeerOptions, PeerSyntax};
-use crate::registry::warn_of_own_key_changes;
-
-/// The options that say whom a file must be from.
-#[derive(Args)]
-pub(super) struct SenderOptions {
-    #[command(flatten)]
-    peers: PeerOptions<Self>,
-
-    /// Decrypt even if the sender's key is revoked, although its thief could have written the file
-    #[arg(long)]
-    allow_revoked: bool,
+/// The sender's verified key, by where it came from.
+pub(super) enum Sender {
+    /// From a file named with `--peer`.
+    Peer(PublicKey),
+    Member(PublicKey, KeyState),
+    /// From the encrypted file itself.
+    Embedded(PublicKey),
+    /// The reader's own key, for which no public key is needed.
+    Own,
 }
 
-impl PeerSyntax for SenderOptions {
-    const COUNT: PeerCount = PeerCount::One;
-    const FILE_HELP: &str =
-        "The sender's public key file, or - for standard input. No registry is asked whether it is revoked";
-    const ID_HELP: &str = "The sender's id in the registry. The file may be from any key that the id has had";
-    const FINGERPRINT_HELP: &str =
-        "Refuse the sender's key unless it has this fingerprint. That also confirms a key that was replaced";
+impl Sender {
+    pub(super) fn key(&self) -> Option<&PublicKey> {
+        match self {
+            Self::Peer(key) | Self::Member(key, _) | Self::Embedded(key) => Some(key),
+            Self::Own => None,
+        }
+    }
+
+    /// Describes the sender of a file that `recipient` has decrypted.
+    pub(super) fn status<'a>(&'a self, recipient: &'a SecretKey) -> Status<'a> {
+        let (source, state) = match self {
+            Self::Peer(_) => (Source::Peer, None),
+            Self::Member(_, state) => (Source::Registry, Some(*state)),
+            Self::Embedded(_) => (Source::Embedded, None),
+            Self::Own => (Source::Own, None),
+        };
+        let id = self.key().map_or(recipient.id(), PublicKey::id);
+        let fingerprint = self.key().map_or(recipient.fingerprint(), PublicKey::fingerprint);
+        Status { id, fingerprint, source, state, recipient: recipient.fingerprint() }
+    }
 }
 
-impl SenderOptions {
-    /// Returns the files that [`Self::key`] is going to read.
-    pub(super) fn inputs(&self) -> Result<Vec<PathBuf>> {
-        self.peers.inputs()
-    }
+/// What `--status-file` gets. As text, it ends the sentence "The file is".
+#[derive(Serialize)]
+pub(super) struct Status<'a> {
+    id: &'a Id,
+    fingerprint: Fingerprint,
+    source: Source,
+    state: Option<KeyState>,
+    recipient: Fingerprint,
+}
 
-    /// Gets the peer's verified key with the fingerprint `claimed`, which is from the header of `encrypted_file`.
-    pub(super) fn key(&self, claimed: Fingerprint, encrypted_file: &Path) -> Result<PublicKey> {
-        match self.peers.only() {
-            Peer::File(path) => self.key_from_file(path, claimed, encrypted_file),
-            Peer::Member(id) => self.key_of_member(id, claimed),
-        }
-    }
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Source {
+    Peer,
+    Registry,
+    Embedded,
+    Own,
+}
 
-    fn key_from_file(&self, path: &Path, claimed: Fingerprint, encrypted_file: &Path) -> Result<PublicKey> {
-        let key = input::read_unproven_key(path)?;
-        let key = self.peers.verify_key_from_file(key, path)?;
-        if key.fingerprint() == claimed {
-            return Ok(key);
+impl fmt::Display for Status<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, fingerprint, .. } = self;
+        match self.source {
+            Source::Peer | Source::Registry => write!(f, "from {id}, with the key {fingerprint}"),
+            Source::Embedded => write!(f, "from the key {fingerprint}, which calls itself {id}"),
+            Source::Own => write!(f, "from your own key {fingerprint}, with the id {id}"),
         }
-        let name = input_name(encrypted_file);
-        let peer = input_name(path);
-        let id = key.id();
-        Err(Error::refused(format!("{name} claims to be from the key {claimed}, which is not the one in {peer}"))
-            .with_hint(format!(
-                "if that key is or was {id}'s, use --peer-id {id}, or get it with `swoosh fetch {id} --fingerprint \
-                 {claimed} -o old.pub`"
-            )))
-    }
-
-    /// Looks `claimed` up among all the keys that `id` has had.
-    ///
-    /// The user's own key is not checked: old files must stay readable after it is retired or revoked.
-    fn key_of_member(&self, id: &Id, claimed: Fingerprint) -> Result<PublicKey> {
-        let client = self.peers.lookup.registry.client()?;
-        let directory = self.peers.lookup.directory(&client)?;
-        warn_of_own_key_changes(&directory)?;
-        let (key, state) =
-            directory.past_key(id, claimed, self.peers.fingerprint).map_err(|cause| Error::lookup(id, cause))?;
-        match state {
-            KeyState::Current => {}
-            KeyState::Retired => warn(&format!("the sender's key {claimed} is retired: {id} has a newer one")),
-            _ => {
-                let message = format!("the sender's key {claimed} is revoked, so the file may not be from {id}");
-                if !self.allow_revoked {
-                    return Err(Error::new(ExitStatus::Revoked, message)
-                        .with_hint("--allow-revoked decrypts it, if you know that it is older than any theft"));
-                }
-                warn(&message);
-            }
-        }
-        Ok(key)
     }
 }

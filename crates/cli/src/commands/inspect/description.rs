@@ -7,6 +7,7 @@ use swoosh_core::{Fingerprint, Id, KeySpec, Sides, Suite};
 use swoosh_os::printable;
 use swoosh_registry::{Hash, Registry};
 
+use super::encrypted::EncryptedFields;
 use crate::file_kind::FileKind;
 
 /// A file's kind and its public fields.
@@ -29,10 +30,7 @@ pub(super) enum Fields {
     },
     /// A secret key, sealed or not.
     SecretKey(KeyFields),
-    Encrypted {
-        sender: Fingerprint,
-        recipient: Fingerprint,
-    },
+    Encrypted(EncryptedFields),
     /// A KEM's key or ciphertext.
     Kem {
         scheme: &'static str,
@@ -100,9 +98,8 @@ impl fmt::Display for Description {
                 }
             }
             Fields::SecretKey(key) => key.fmt(f),
-            Fields::Encrypted { sender, recipient } => {
-                write_line(f, "sender", sender)?;
-                write_line(f, "recipient", recipient)
+            Fields::Encrypted(file) => {
+                file.lines().into_iter().try_for_each(|(name, value)| write_line(f, name, value))
             }
             Fields::Kem { scheme, release } => {
                 write_line(f, "scheme", scheme)?;

@@ -4,7 +4,7 @@
 //! understand is kept unread, for a newer one. So is each later leaf for an id that it may concern, because the rules
 //! need that id's whole history.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use swoosh_core::{Fingerprint, Id};
@@ -84,6 +84,21 @@ impl LogCopy<'_> {
             Some(leaf) => Err(Error::NewerEntry { id: id.clone(), index: leaf.index }),
             None => Ok(history.account),
         }
+    }
+
+    /// Finds the id of each of `keys` that a readable leaf has admitted. The log is kept by id, so this is a search.
+    pub(in crate::client) fn owners(&self, keys: &BTreeSet<Fingerprint>) -> Result<BTreeMap<Fingerprint, Id>, Error> {
+        let mut owners = BTreeMap::new();
+        for id in self.ids()? {
+            if owners.len() == keys.len() {
+                break;
+            }
+            let Some(account) = self.history(&id)?.account else { continue };
+            for key in account.keys().iter().filter(|key| keys.contains(&key.fingerprint)) {
+                owners.insert(key.fingerprint, id.clone());
+            }
+        }
+        Ok(owners)
     }
 
     /// Fails if an unread leaf may concern any id at all.
