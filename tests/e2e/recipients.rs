@@ -273,14 +273,15 @@ fn inspect_lists_the_recipients() {
 
 #[test]
 fn the_samples_of_version_2_stay_readable() {
-    const SENDER: &str = "@SENDER@";
+    const SENDER: &str = "28b5b41371fa258fb9271ea95ca91825a7a277f184ee3e18c79104fdc1585557";
     let sandbox = Sandbox::empty();
-    sandbox.write("key", sample("ring-8k-secret-key-v1.pem"));
+    sandbox.write("key", sample("ring-8k-sealed-key-v1.pem"));
+    sandbox.write("word", "sample");
     for (name, accept) in
         [("encrypted-v2.swoosh", format!("--fingerprint {SENDER}")), ("encrypted-v2.pem", String::new())]
     {
         sandbox.write(name, sample(name));
-        let text = sandbox.run(&format!("decrypt --key key {accept} {name}")).text();
+        let text = sandbox.run(&format!("decrypt --key key --passphrase-file word {accept} {name}")).text();
         assert_eq!(text, "This file has format version 2.\n");
     }
 }
