@@ -23,7 +23,10 @@ const SECRET_KEYS: [FileKind; 3] = [FileKind::SecretKey, FileKind::SealedKey, Fi
 /// Whether `bytes` hold a key. That includes keys we cannot use: damaged, newer, or another tool's in PEM.
 pub(crate) fn contains_key(bytes: &[u8]) -> bool {
     let text = text::decode(bytes);
-    let has_key_type = KEYS.iter().any(|kind| text.contains(kind.info().type_name));
+    // The public keys in an encrypted file's header are nobody's only copy.
+    let is_encrypted = bytes.starts_with(swoosh_envelope::MAGIC);
+    let mut kinds = KEYS.iter().filter(|&&kind| !(is_encrypted && kind == FileKind::PublicKey));
+    let has_key_type = kinds.any(|kind| text.contains(kind.info().type_name));
     has_key_type || pem::has_key_label(&text) || KeyFile::from_bytes(bytes).is_ok()
 }
 
