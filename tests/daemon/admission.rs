@@ -1,7 +1,6 @@
 //! Which keys can be registered, and with which credentials.
 
 use std::fs;
-use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
