@@ -83,7 +83,8 @@ fn a_team_shares_one_list_and_learns_each_sender_from_the_log() {
     ann.refuses(ANY_MEMBER, 3, "encrypted for 2 other keys");
 
     encrypt(&ann, "--recipients team");
-    for reader in [&ann, &ben, &cy] {
+    assert!(ann.run(ANY_MEMBER).succeeds().stderr.contains("from your own key"));
+    for reader in [&ben, &cy] {
         assert_eq!(decrypt(reader, "--any-member").0, "current");
     }
     assert!(decrypt(&ben, "--peer-id cy --peer-id ann --peer-id nobody").1.contains("warning"));
@@ -95,10 +96,21 @@ fn a_team_shares_one_list_and_learns_each_sender_from_the_log() {
     ann.shell("swoosh keygen ann --suite ring -o new.key; swoosh rotate --key own.key --new-key new.key").succeeds();
     assert_eq!(decrypt(&ben, "--any-member").0, "retired");
     daemon.admin("revoke", &["ann"]);
-    ben.refuses(ANY_MEMBER, 5, "who is revoked");
+    for options in ["", "--peer-id ann"] {
+        ben.refuses(&format!("{ANY_MEMBER} {options}"), 5, "a later key of ann is revoked");
+    }
     assert_eq!(decrypt(&ben, "--any-member --allow-revoked").0, "retired");
-    assert_eq!(decrypt(&ben, "--peer-id ann --peer-id cy").0, "retired");
+    assert!(decrypt(&ben, "--peer-id ann --peer-id cy").1.contains("a later key of ann is revoked"));
     ben.refuses("encrypt --key own.key --recipients team plain", 5, "team, line 1");
+
+    // Enrolling again does not bring the old keys back, and the new key needs no confirmation from its own user.
+    daemon.write_invites(&ann.path("again"), &["ann", "--replace"]);
+    let enrol =
+        "swoosh keygen ann --suite ring -o third.key; swoosh register --key third.key --invite again/ann.invite";
+    ann.shell(enrol).succeeds();
+    ben.refuses(ANY_MEMBER, 5, "a later key of ann is revoked");
+    let own_file = "swoosh encrypt --key third.key --self plain | swoosh decrypt --key third.key --any-member";
+    assert_eq!(ann.shell(own_file).text(), "noon\n");
 
     // An embedded key does not make a stranger a member, whatever id it has.
     cy.shell("swoosh keygen ben --suite ring -o stranger.key; swoosh encrypt --key stranger.key --peer own.pub --embed-key plain > forged")

@@ -147,6 +147,7 @@ fn options_that_contradict_each_other_are_refused() {
         ("--self --write-only plain", 2, "cannot be used with"),
         ("--peer ann.pub --peer ben.pub --write-only plain", 2, "ann.pub: the sender cannot be a recipient"),
         ("--recipients only-ann --write-only plain", 2, "the only recipient is you"),
+        ("--peer ann.pub --write-only plain", 2, "the sender cannot be a recipient"),
         ("--peer ann.pub plain", 3, "use --self"),
         (&format!("--peer ben.pub --peer cy.pub {pin} plain"), 2, "--fingerprint pins one peer"),
         (&format!("--recipients list {pin} plain"), 2, "--fingerprint pins one peer"),
@@ -206,7 +207,7 @@ fn an_embedded_key_is_accepted_only_when_asked_for() {
     sandbox.refuses(&format!("{decrypt} --any-sender --fingerprint {}", fingerprint("cy")), 3, "fingerprint is");
     let others = format!("{decrypt} --peer cy.pub --peer dee.pub --fingerprint {}", fingerprint("ann"));
     sandbox.refuses(&others, 3, "not one of the peers");
-    sandbox.refuses("decrypt --key ann.key --any-sender sealed", 3, "encrypted for the key");
+    sandbox.refuses("decrypt --key ann.key --any-sender sealed", 3, "you wrote it with --write-only");
 
     // Each key takes about 216 KB, and ends with its proof.
     let file = sandbox.read("sealed");
@@ -230,7 +231,7 @@ fn an_own_file_needs_no_option_and_never_passes_for_a_peers() {
         assert_eq!((&status["id"], &status["source"]), (&json!("ann"), &json!("own")));
     }
     sandbox.unseal("--key ann.key --peer ben.pub --peer ann.pub");
-    sandbox.refuses("decrypt --key ann.key --peer ben.pub sealed", 3, "not the one in ben.pub");
+    sandbox.refuses("decrypt --key ann.key --peer ben.pub sealed", 3, "which is your own");
     sandbox.refuses("decrypt --key ann.key --peer ben.pub --peer cy.pub sealed", 3, "which is your own");
     sandbox.refuses(&format!("decrypt --key ann.key --fingerprint {} sealed", fingerprint("ben")), 3, "fingerprint is");
 

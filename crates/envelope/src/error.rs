@@ -8,7 +8,7 @@ use swoosh_core::Fingerprint;
 
 use crate::limits::MAX_RECIPIENTS;
 
-/// Why a file could not be encrypted or decrypted.
+/// Why a file could not be encrypted or decrypted. Each message includes its cause.
 ///
 /// Through `Read` and `Write` it travels inside an [`io::Error`], from which [`io::Error::downcast`] takes it out. A
 /// failure of the underlying stream passes through them as it is.
@@ -17,9 +17,9 @@ use crate::limits::MAX_RECIPIENTS;
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
     #[error("cannot read: {0}")]
-    Read(#[source] io::Error),
+    Read(io::Error),
     #[error("cannot write: {0}")]
-    Write(#[source] io::Error),
+    Write(io::Error),
     #[error("the stream has failed before, and cannot go on")]
     AlreadyFailed,
     /// Two keys do not fit each other, or the system gave no random bytes.
@@ -62,7 +62,7 @@ pub enum Error {
     #[error("there is more after the END line, on line {line}")]
     TextAfterEnd { line: u64 },
     #[error("the file's header is invalid: {0}")]
-    Header(#[from] HeaderFault),
+    Header(HeaderFault),
 
     // The file is between other keys, or is not authentic.
     #[error("the file was encrypted for the key {0}")]
@@ -91,11 +91,11 @@ pub enum HeaderFault {
     #[error("a key in it is not in binary form")]
     KeyNotBinary,
     #[error("its embedded key is refused: {0}")]
-    EmbeddedKey(#[source] swoosh_core::Error),
+    EmbeddedKey(swoosh_core::Error),
     #[error("its embedded key is not the sender's")]
     OtherEmbeddedKey,
     #[error("its ephemeral key is refused: {0}")]
-    EphemeralKey(#[source] swoosh_core::Error),
+    EphemeralKey(swoosh_core::Error),
     #[error("its ephemeral key lacks a side, has another suite than the sender's, or has the id of a party")]
     UnfitEphemeralKey,
     #[error("it has an ephemeral key, and the sender among its recipients")]
@@ -125,6 +125,12 @@ impl Error {
             Fault::Base64 | Fault::Label => Self::Armor,
             Fault::TooMuchAfter => Self::Extended,
         }
+    }
+}
+
+impl From<HeaderFault> for Error {
+    fn from(fault: HeaderFault) -> Self {
+        Self::Header(fault)
     }
 }
 

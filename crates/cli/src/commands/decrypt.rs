@@ -66,7 +66,7 @@ impl Decrypt {
         let file = self.transfer.input.as_path();
         let decryptor = Decryptor::new(ciphertext).map_err(|cause| Error::envelope(file, cause))?;
         let header = decryptor.header();
-        let (key_path, key) = choose_key(own_keys, header).map_err(|cause| Error::envelope(file, cause))?;
+        let (key_path, key) = choose_key(own_keys, header, file)?;
         let sender = self.accept.find_sender(header, key.fingerprint(), file)?;
         let secret = self.passphrase.unlock(key_path, key)?;
 
@@ -162,11 +162,23 @@ impl Decrypt {
 }
 
 /// Picks one of the user's keys that the file is for. The sender's own comes first, as it needs no other key.
-fn choose_key<'a>(keys: Vec<(&'a Path, LockedKey)>, header: &Header) -> Result<(&'a Path, LockedKey), EnvelopeError> {
+fn choose_key<'a>(keys: Vec<(&'a Path, LockedKey)>, header: &Header, file: &Path) -> Result<(&'a Path, LockedKey)> {
     let recipients = header.recipients();
+    let is_senders = |key: &LockedKey| key.fingerprint() == header.sender();
+    let has_senders_key = keys.iter().any(|(_, key)| is_senders(key));
     let fitting = keys.into_iter().filter(|(_, key)| recipients.contains(&key.fingerprint()));
-    fitting.min_by_key(|(_, key)| key.fingerprint() != header.sender()).ok_or(match recipients {
+    if let Some(chosen) = fitting.min_by_key(|(_, key)| !is_senders(key)) {
+        return Ok(chosen);
+    }
+
+    let cause = match recipients {
         [only] => EnvelopeError::OtherRecipient(*only),
         several => EnvelopeError::OtherRecipients(several.len()),
+    };
+    let error = Error::envelope(file, cause);
+    Err(match (has_senders_key, header.is_write_only()) {
+        (true, true) => error.with_hint("you wrote it with --write-only, so only a recipient's key opens it"),
+        (true, false) => error.with_hint("you wrote it without --self, so it needs a recipient's key"),
+        (false, _) => error,
     })
 }

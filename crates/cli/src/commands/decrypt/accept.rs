@@ -64,19 +64,20 @@ impl AcceptOptions {
     /// or revoked.
     pub(super) fn find_sender(&self, header: &Header, recipient: Fingerprint, file: &Path) -> Result<Sender> {
         let claimed = header.sender();
-        if self.names_one_peer() {
+        let is_own = claimed == recipient;
+        if self.names_one_peer() && !is_own {
             return self.only_peer(claimed, file);
         }
         check_pin(&format!("the sender of {}", input_name(file)), claimed, self.peers.fingerprint)?;
         if let Some(sender) = self.among_files(claimed)? {
             return Ok(sender);
         }
-        if let Some(sender) = self.among_members(claimed)? {
+        if let Some(sender) = self.among_members(claimed, is_own)? {
             return Ok(sender);
         }
         // Where peers are named, the user's own file must not pass for one of theirs.
         let names_peers = !self.peers.named().is_empty();
-        if claimed == recipient && !names_peers {
+        if is_own && !names_peers {
             return Ok(Sender::Own);
         }
         let is_pinned_alone = self.peers.fingerprint.is_some() && !names_peers && !self.any_member;
@@ -117,23 +118,20 @@ impl AcceptOptions {
         Ok(sender)
     }
 
-    fn among_members(&self, claimed: Fingerprint) -> Result<Option<Sender>> {
+    fn among_members(&self, claimed: Fingerprint, is_own: bool) -> Result<Option<Sender>> {
         if !self.any_member && !self.peers.needs_registry() {
             return Ok(None);
         }
         self.with_registry(|client, directory| {
-            if let Some(id) = self.named_owner(directory, claimed)? {
-                return self.member(directory, id, claimed).map(Some);
+            let mut owner = self.named_owner(directory, claimed)?.cloned();
+            if owner.is_none() && self.any_member {
+                owner = client.owners(&[claimed])?.remove(&claimed);
             }
-            if !self.any_member {
-                return Ok(None);
-            }
-            let Some(id) = client.owners(&[claimed])?.remove(&claimed) else { return Ok(None) };
-            // Nobody has vouched for this id, and its old keys were on the machine or with the person that was shut out.
-            let member = directory.account(&id).map_err(|cause| Error::lookup(&id, cause))?;
-            let is_retired = member.key(claimed).is_some_and(|key| key.state == KeyState::Retired);
-            if is_retired && member.latest().state == KeyState::Revoked {
-                self.refuse_or_warn(format!("the sender's key {claimed} is an old one of {id}, who is revoked"))?;
+            let Some(id) = owner else { return Ok(None) };
+            if is_own {
+                // Users need no confirmation of their own key, even if it has replaced another.
+                self.check_standing(directory, &id, claimed)?;
+                return Ok(Some(Sender::Own));
             }
             self.member(directory, &id, claimed).map(Some)
         })
@@ -166,14 +164,30 @@ impl AcceptOptions {
     fn member(&self, directory: &Directory<'_>, id: &Id, claimed: Fingerprint) -> Result<Sender> {
         let (key, state) =
             directory.past_key(id, claimed, self.peers.fingerprint).map_err(|cause| Error::lookup(id, cause))?;
-        match state {
-            KeyState::Current => {}
-            KeyState::Retired => warn(&format!("the sender's key {claimed} is retired: {id} has a newer one")),
+        self.check_standing(directory, id, claimed)?;
+        Ok(Sender::Member(key, state))
+    }
+
+    /// Refuses the key `claimed` of `id` if it is revoked, and warns if it is retired.
+    fn check_standing(&self, directory: &Directory<'_>, id: &Id, claimed: Fingerprint) -> Result<()> {
+        let account = directory.account(id).map_err(|cause| Error::lookup(id, cause))?;
+        let mut states = account.keys().iter().skip_while(|key| key.fingerprint != claimed).map(|key| key.state);
+        match states.next() {
+            Some(KeyState::Current) => {}
+            // The old keys were on the machine, or with the person, that was shut out. A new enrolment does not change that.
+            Some(KeyState::Retired) if states.any(|later| later == KeyState::Revoked) => {
+                let message = format!("the sender's key {claimed} is retired, and a later key of {id} is revoked");
+                if self.any_member {
+                    return self.refuse_or_warn(message);
+                }
+                warn(&message);
+            }
+            Some(KeyState::Retired) => warn(&format!("the sender's key {claimed} is retired: {id} has a newer one")),
             _ => {
                 self.refuse_or_warn(format!("the sender's key {claimed} is revoked, so the file may not be from {id}"))?
             }
         }
-        Ok(Sender::Member(key, state))
+        Ok(())
     }
 
     /// Applies `--allow-revoked` to the news of a revocation.

@@ -198,7 +198,7 @@ impl Recipients<'_> {
             match recipient {
                 Recipient::Listed(_) if write_only => return Ok(Outcome::LeftOut),
                 // This is more likely a slip than a wish for a file that nobody else can read.
-                Recipient::Option(..) if self.named.len() == 1 && !to_self => {
+                Recipient::Option(..) if self.named.len() == 1 && !to_self && !write_only => {
                     let subject = format!("{} and {}", sender.name, peer.name());
                     return Err(Error::refused(format!("{subject}: the two keys have the same id"))
                         .with_hint("name the other party's public key, or use --self to encrypt to yourself"));
