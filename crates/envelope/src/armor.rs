@@ -18,7 +18,7 @@ pub(crate) struct Block<R> {
 impl<R: Read> Block<R> {
     /// Moves to the first encrypted block.
     pub(crate) fn find(input: R) -> Result<Self, Error> {
-        let mut reader = pem::Reader::new(input);
+        let mut reader = pem::Reader::for_public_content(input);
         let mut other_blocks = 0;
         loop {
             match reader.next_block() {

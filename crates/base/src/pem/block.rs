@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use base64ct::{Base64, Encoding};
 use zeroize::Zeroizing;
 
@@ -15,6 +17,7 @@ const MAX_LABEL_LEN: usize = 64;
 /// Finds blocks in a text. After [`next_block`](Self::next_block), reading gives that block's content.
 pub struct Reader<R> {
     text: Text<R>,
+    decode: Decoder,
     search: Search,
     label: String,
     blocks_found: usize,
@@ -31,6 +34,18 @@ pub struct Reader<R> {
     content_taken: usize,
 }
 
+/// Decodes the first argument into the start of the second, which has room for it, and returns the length. Both decoders
+/// refuse missing padding and bits that are left over.
+type Decoder = fn(&[u8], &mut [u8]) -> Option<usize>;
+
+fn decode_in_constant_time(digits: &[u8], bytes: &mut [u8]) -> Option<usize> {
+    Base64::decode(digits, bytes).ok().map(<[u8]>::len)
+}
+
+fn decode_quickly(digits: &[u8], bytes: &mut [u8]) -> Option<usize> {
+    STANDARD.decode_slice(digits, bytes).ok()
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     OutsideBlock,
@@ -42,6 +57,7 @@ impl<R: Read> Reader<R> {
     pub fn new(input: R) -> Self {
         Self {
             text: Text::new(input),
+            decode: decode_in_constant_time,
             search: Search::new(),
             label: String::new(),
             blocks_found: 0,
@@ -53,6 +69,12 @@ impl<R: Read> Reader<R> {
             content: Zeroizing::new(Vec::with_capacity(CHUNK_LEN + DECODED_LEN)),
             content_taken: 0,
         }
+    }
+
+    /// Makes a reader for content that is **not secret**: it is decoded by looking up a table, which is faster. Blocks that
+    /// are passed over are not decoded at all.
+    pub fn for_public_content(input: R) -> Self {
+        Self { decode: decode_quickly, ..Self::new(input) }
     }
 
     /// Moves to the start of the next block, past any rest of this one, and returns its label.
@@ -99,10 +121,11 @@ impl<R: Read> Reader<R> {
         // Digits come in fours, and only the last four may be padded.
         let is_last = self.state == State::OutsideBlock;
         let len = if is_last { self.digits.len() } else { (self.digits.len() - 4) / 4 * 4 };
-        self.content.extend(self.digits.drain(..len));
-        let decoded_len = Base64::decode_in_place(&mut self.content).map(<[u8]>::len);
+        self.content.resize(len, 0);
+        let decoded_len = (self.decode)(&self.digits[..len], &mut self.content);
+        self.digits.drain(..len);
         self.content.truncate(decoded_len.unwrap_or(0));
-        decoded_len.map_err(|_| Fault::Base64)?;
+        decoded_len.ok_or(Fault::Base64)?;
         Ok(&self.content)
     }
 
@@ -193,5 +216,21 @@ impl<R: Read> Read for Reader<R> {
         let len = (&self.content[self.content_taken..]).read(out)?;
         self.content_taken += len;
         Ok(len)
+    }
+}
+
+#[test]
+fn both_decoders_accept_the_same_digits() {
+    let symbols = b"AQg/=";
+    for len in [0, 1, 2, 3, 4, 5, 8] {
+        for number in (0..symbols.len().pow(len)).step_by(if len == 8 { 97 } else { 1 }) {
+            let digits: Vec<_> =
+                (0..len).map(|place| symbols[number / symbols.len().pow(place) % symbols.len()]).collect();
+            let [careful, quick] = [decode_in_constant_time, decode_quickly].map(|decode| {
+                let mut bytes = vec![0; digits.len()];
+                decode(&digits, &mut bytes).map(|len| bytes[..len].to_vec())
+            });
+            assert_eq!(careful, quick, "{}", digits.escape_ascii());
+        }
     }
 }

@@ -6,8 +6,8 @@
 //! kind is passed over, and so is a *margin*: the marks that stand before the BEGIN line, such as a mail's `>`, wherever
 //! they start a later line. Any other character is reported with its place, whatever put it there.
 //!
-//! The reader streams, in buffers that are wiped. It treats all base64 digits alike, so its path does not depend on a
-//! secret in the block that it reads.
+//! The reader streams, in buffers that are wiped. Unless it is told that the content is public, it treats all base64
+//! digits alike, so its path does not depend on a secret in the block that it reads.
 
 mod block;
 mod fault;

@@ -63,7 +63,7 @@ impl<R: Read> Text<R> {
 
     /// Takes the base64 digits that come next, as far as they have been read. Padding is not a digit.
     pub(super) fn digits(&mut self) -> Result<&[u8], Fault> {
-        let len = self.rest()?.bytes().take_while(|&byte| is_digit(byte)).count();
+        let len = leading_digits(self.rest()?.as_bytes());
         let start = self.taken;
         self.taken += len;
         self.column += len as u64;
@@ -93,7 +93,17 @@ impl<R: Read> Text<R> {
     }
 }
 
+/// Counts the digits at the start of `bytes`. Whole groups are tested first, which the compiler does with vectors.
+#[inline]
+fn leading_digits(bytes: &[u8]) -> usize {
+    const GROUP_LEN: usize = 16;
+    let is_all_digits = |group: &&[u8; GROUP_LEN]| group.iter().fold(true, |all, &byte| all & is_digit(byte));
+    let in_groups = GROUP_LEN * bytes.as_chunks().0.iter().take_while(is_all_digits).count();
+    in_groups + bytes[in_groups..].iter().take_while(|&&byte| is_digit(byte)).count()
+}
+
 /// Whether `byte` is one of the 64 digits, without a branch on which.
+#[inline]
 pub(super) fn is_digit(byte: u8) -> bool {
     let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
     // The slash comes just before the decimal digits.

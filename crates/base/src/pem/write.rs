@@ -13,7 +13,7 @@ pub(super) const LINE_LEN: usize = 64;
 /// The bytes that they stand for.
 const LINE_BYTES: usize = 48;
 /// How many lines are encoded and written at a time.
-const BATCH_LINES: usize = 256;
+const BATCH_LINES: usize = 1024;
 
 /// Returns `content` as one block. It may be secret.
 pub fn encode(label: &str, content: &[u8]) -> String {
