@@ -54,7 +54,7 @@ impl Peers {
         self.named.len() == 1
     }
 
-    /// Returns the peer of a command that takes [`PeerCount::One`].
+    /// Returns the one peer, where the command takes [`PeerCount::One`] or has checked [`Self::is_single`].
     pub(crate) fn only(&self) -> &Peer {
         self.named.first().expect("the parser requires one peer")
     }

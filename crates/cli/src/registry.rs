@@ -1,7 +1,8 @@
 //! The options of every command that talks to a registry, and the client that they lead to.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
@@ -39,12 +40,8 @@ impl RegistryOptions {
         let Some(state) = state_directory().filter(|state| has_registry && state.exists()) else {
             return Ok(BTreeMap::new());
         };
-        let registry = self.read_file()?;
-        let client = match Client::open_with_timeout(registry.clone(), &state, self.timeout) {
-            Err(RegistryError::Unwritable(_)) => Client::ephemeral_with_timeout(registry, Some(&state), self.timeout),
-            opened => opened,
-        };
-        Ok(client?.owners(keys)?)
+        let client = self.client_with_state(self.read_file()?, &state, |_| ())?;
+        Ok(client.owners(keys)?)
     }
 
     fn named(&self) -> Option<PathBuf> {
@@ -86,10 +83,21 @@ impl RegistryOptions {
             warn_of_no_state("neither HOME nor XDG_STATE_HOME is set");
             return self.stateless_client(registry);
         };
-        match Client::open_with_timeout(registry.clone(), &state, self.timeout) {
+        let warn_of = |cause: &io::Error| warn_of_no_state(&format!("cannot write to {}: {cause}", quote_path(&state)));
+        self.client_with_state(registry, &state, warn_of)
+    }
+
+    /// Opens a client on `state`. If that cannot be written, it tells `on_unwritable` why, and works on a copy in memory.
+    fn client_with_state(
+        &self,
+        registry: Registry,
+        state: &Path,
+        on_unwritable: impl FnOnce(&io::Error),
+    ) -> Result<Client, RegistryError> {
+        match Client::open_with_timeout(registry.clone(), state, self.timeout) {
             Err(RegistryError::Unwritable(cause)) => {
-                warn_of_no_state(&format!("cannot write to {}: {cause}", quote_path(&state)));
-                Client::ephemeral_with_timeout(registry, Some(&state), self.timeout)
+                on_unwritable(&cause);
+                Client::ephemeral_with_timeout(registry, Some(state), self.timeout)
             }
             opened => opened,
         }

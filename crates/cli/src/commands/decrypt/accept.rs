@@ -60,8 +60,8 @@ impl AcceptOptions {
 
     /// Gets the verified key that the `header` of `file` names as its sender, if the user accepts that key.
     ///
-    /// `recipient` is the user's key. The registry is not asked about it: old files must stay readable after it is retired
-    /// or revoked.
+    /// `recipient` is the user's key. Unless it is also the sender's, the registry is not asked about it: old files must stay
+    /// readable after it is retired or revoked.
     pub(super) fn find_sender(&self, header: &Header, recipient: Fingerprint, file: &Path) -> Result<Sender> {
         let claimed = header.sender();
         let is_own = claimed == recipient;
