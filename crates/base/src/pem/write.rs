@@ -12,14 +12,15 @@ use crate::secret::Wiped;
 pub(super) const LINE_LEN: usize = 64;
 /// The bytes that they stand for.
 const LINE_BYTES: usize = 48;
-/// How many lines are encoded and written at a time.
+/// The most lines that are encoded and written at a time.
 const BATCH_LINES: usize = 1024;
 
 /// Returns `content` as one block. It may be secret.
 pub fn encode(label: &str, content: &[u8]) -> String {
+    let line_count = content.len().div_ceil(LINE_BYTES);
     // Room for everything, because growing would leave a copy of a secret behind.
-    let capacity = 2 * boundary("BEGIN", label).len() + (LINE_LEN + 1) * content.len().div_ceil(LINE_BYTES);
-    let mut writer = Writer::with_encoder(label, Vec::with_capacity(capacity), encode_in_constant_time);
+    let text = Vec::with_capacity(2 * boundary("BEGIN", label).len() + (LINE_LEN + 1) * line_count);
+    let mut writer = Writer::with_encoder(label, text, encode_in_constant_time, line_count.clamp(1, BATCH_LINES));
     let text = writer.write_all(content).and_then(|()| writer.finish()).expect("writing to memory cannot fail");
     String::from_utf8(text).expect("the label is text, and the rest is ASCII")
 }
@@ -57,19 +58,19 @@ pub(super) fn boundary(word: &str, label: &str) -> String {
 impl<W: Write> Writer<W> {
     /// Starts a block whose content is **not secret**: it is encoded by looking up a table, which is faster.
     pub fn for_public_content(label: &str, output: W) -> Self {
-        Self::with_encoder(label, output, encode_quickly)
+        Self::with_encoder(label, output, encode_quickly, BATCH_LINES)
     }
 
-    fn with_encoder(label: &str, output: W, encode: Encoder) -> Self {
+    fn with_encoder(label: &str, output: W, encode: Encoder, batch_lines: usize) -> Self {
         Self {
             output,
             encode,
             begin_line: boundary("BEGIN", label),
             end_line: boundary("END", label),
-            bytes: Wiped::zeroed(BATCH_LINES * LINE_BYTES),
+            bytes: Wiped::zeroed(batch_lines * LINE_BYTES),
             waiting: 0,
-            digits: Wiped::zeroed(BATCH_LINES * LINE_LEN),
-            lines: Wiped::zeroed(BATCH_LINES * (LINE_LEN + 1)),
+            digits: Wiped::zeroed(batch_lines * LINE_LEN),
+            lines: Wiped::zeroed(batch_lines * (LINE_LEN + 1)),
         }
     }
 
