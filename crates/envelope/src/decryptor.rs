@@ -65,7 +65,7 @@ impl<R: Read> Decryptor<R> {
         let slot = self.slot_of(recipient.fingerprint(), sender.fingerprint())?;
         self.verify_embedded_key(sender.proof())?;
         let with_sender = recipient.derive(sender)?;
-        let with_ephemeral_key = match self.ephemeral_key() {
+        let with_ephemeral_key = match self.header.ephemeral_key() {
             Some(key) => Some(recipient.derive(&verify_ephemeral_key(key, recipient, sender)?)?),
             None => None,
         };
@@ -101,13 +101,6 @@ impl<R: Read> Decryptor<R> {
                 key.clone().verify().map(drop).map_err(HeaderFault::EmbeddedKey)
             }
             _ => Ok(()),
-        }
-    }
-
-    fn ephemeral_key(&self) -> Option<&UnprovenKey> {
-        match &self.header.version {
-            Version::One { .. } => None,
-            Version::Two(details) => details.ephemeral_key.as_ref(),
         }
     }
 

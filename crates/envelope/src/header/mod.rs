@@ -57,7 +57,11 @@ impl Header {
 
     /// Whether the file has an ephemeral key, so that the sender's key cannot open it.
     pub fn is_write_only(&self) -> bool {
-        self.details().is_some_and(|details| details.ephemeral_key.is_some())
+        self.ephemeral_key().is_some()
+    }
+
+    pub(crate) fn ephemeral_key(&self) -> Option<&UnprovenKey> {
+        self.details()?.ephemeral_key.as_ref()
     }
 
     fn details(&self) -> Option<&version_2::Details> {
