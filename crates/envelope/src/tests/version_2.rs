@@ -305,6 +305,17 @@ fn every_altered_byte_is_refused_but_for_another_recipients_tag() {
 }
 
 #[test]
+fn a_false_length_in_a_header_costs_no_memory() {
+    let file = to_bob_and_carol().file(b"");
+    for key_length in [PREFIX_LEN - 10, PREFIX_LEN - 6] {
+        let mut altered = file.clone();
+        altered[key_length..][..4].copy_from_slice(&(4_u32 << 20).to_le_bytes());
+        let used = allocation_counter::measure(|| assert!(matches!(Decryptor::new(&*altered), Err(Error::CutShort))));
+        assert!((1..16 << 10).contains(&used.bytes_max), "{used:?}");
+    }
+}
+
+#[test]
 fn a_header_that_claims_more_than_it_holds_is_refused() {
     let file = to_bob_and_carol().file(b"");
     let claiming = |offset: usize, number: &[u8]| {
